@@ -1,0 +1,9 @@
+"""Prints `docs/accuracy.md`: `python -m benchmarks.accuracy [SUBJECT...]`."""
+
+import importlib
+import sys
+
+SUBJECTS = ("vessels", "anatomy", "quality", "exudates", "drusen", "comparison", "spectral")
+
+for subject in sys.argv[1:] or SUBJECTS:
+    print(importlib.import_module(f"benchmarks.accuracy.{subject}").report(), end="\n\n", flush=True)

@@ -1,0 +1,40 @@
+"""Figures with 95% intervals, as Markdown."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import stats
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+
+
+def interval(statistic: Callable[..., float], *columns: ArrayLike, digits: int = 3) -> str:
+    """A statistic of paired columns, with its percentile bootstrap interval over their rows."""
+    arrays = [np.asarray(column) for column in columns]
+    draws = np.random.default_rng(0).integers(len(arrays[0]), size=(1000, len(arrays[0])))
+    low, high = np.nanpercentile([statistic(*(array[rows] for array in arrays)) for rows in draws], (2.5, 97.5))
+    return f"{statistic(*arrays):.{digits}f} ({low:.{digits}f}-{high:.{digits}f})"
+
+
+def mean(values: ArrayLike, digits: int = 3) -> str:
+    return interval(np.mean, values, digits=digits)
+
+
+def share(hits: ArrayLike) -> str:
+    """The share of true values, with its count and Wilson interval."""
+    count, total = int(np.sum(hits)), int(np.size(hits))
+    low, high = stats.binomtest(count, total).proportion_ci(method="wilson")
+    return f"{count / total:.1%} ({100 * low:.1f}-{100 * high:.1f}), {count}/{total}"
+
+
+def auc(truth: ArrayLike, scores: ArrayLike) -> float:
+    """The area under the ROC curve, by ranks."""
+    positive = np.asarray(truth, bool)
+    count, others = positive.sum(), (~positive).sum()
+    if not count or not others:
+        return np.nan
+    return float((stats.rankdata(scores)[positive].sum() - count * (count + 1) / 2) / (count * others))

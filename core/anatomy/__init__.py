@@ -1,0 +1,1 @@
+"""The optic disc, the fovea, the eye and the field."""

@@ -1,0 +1,33 @@
+"""The `anatomy` section of a result."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from core.values import Eye, Frozen, Point, RetinalField, Section
+
+
+class Disc(Point):
+    """The optic disc's centre, and the diameter of a circle of its area."""
+
+    diameter_px: float
+
+
+class Conflict(Frozen):
+    """A label that the photograph contradicts."""
+
+    subject: Literal["eye", "field"]
+    source: Literal["request", "dicom"]
+    stated: str
+    found: str
+
+
+class Anatomy(Section):
+    """Where the landmarks are and what they imply. Anything unseen or uncertain is null."""
+
+    eye: Eye | None = None
+    field: RetinalField | None = None
+    disc: Disc | None = None
+    fovea: Point | None = None
+    wide_field: bool = Field(default=False, description="The disc is too small for a 30 to 50 degree camera.")
+    conflicts: tuple[Conflict, ...] = ()

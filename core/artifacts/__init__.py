@@ -1,0 +1,1 @@
+"""Result files, drawn on request from what a job keeps."""

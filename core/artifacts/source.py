@@ -1,0 +1,53 @@
+"""What artifacts are drawn from, and what comes out."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from core.imaging.decoding import decode
+from core.imaging.field_of_view import FieldOfView
+from core.imaging.photograph import Photograph
+from core.options import Options
+from core.result import Result
+from core.stored import Files, load_field_of_view
+
+
+@dataclass(frozen=True)
+class Source:
+    """An analysed photograph. `upload` is called only by the artifacts that need the original file."""
+
+    upload: Callable[[], Path]
+    options: Options
+    result: Result
+    files: Files
+
+    @cached_property
+    def fov(self) -> FieldOfView:
+        return load_field_of_view(self.files)
+
+    def photograph(self, min_side_px: int | None = None) -> Photograph:
+        return decode(self.upload(), min_side_px=min_side_px, frame_index=self.options.frame_index)
+
+    def size(self, max_side: int | None = None) -> tuple[int, int]:
+        """The upload's (width, height), shrunk to fit `max_side`."""
+        width, height = self.result.image.width, self.result.image.height
+        shrink = min(1, max_side / max(width, height)) if max_side else 1
+        return max(1, round(width * shrink)), max(1, round(height * shrink))
+
+
+@dataclass(frozen=True)
+class Artifact:
+    """A file of `size` bytes. Large ones make their `chunks` as they are read."""
+
+    media_type: str
+    size: int
+    chunks: Iterable[bytes | memoryview]
+
+    @classmethod
+    def whole(cls, media_type: str, content: bytes) -> "Artifact":
+        return cls(media_type, len(content), [content])
+
+
+Draw = Callable[[Source, int | None], Artifact]
+"""Takes the source and the longest side wanted, if any."""

@@ -1,0 +1,13 @@
+"""The error that users are shown."""
+
+
+class AnalysisError(Exception):
+    """Input that cannot be analysed. The message names the cause and never quotes patient data."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message

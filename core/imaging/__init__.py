@@ -1,0 +1,1 @@
+"""Decoding, the field of view, and the working frame."""

@@ -1,0 +1,163 @@
+"""Finds the camera's circular aperture in a photograph."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from core.imaging.photograph import Photograph
+from core.imaging.resampling import resize
+from core.values import Array, Frozen
+
+_THUMBNAIL_PX = 384
+# From a very dark shot on true black up to a bright one whose flare leaks into the surround.
+_THRESHOLDS = (3, 7, 16, 40)
+_CIRCLE_TOLERANCE_PX = 1.3
+_MIN_RIM_SHARE = 0.3
+# A weaker outline is shading in a borderless picture.
+_MIN_RIM_STRENGTH = 0.4
+# A hull follows every bulge of the rim, so it wins only where the aperture is clearly no circle.
+_CIRCLE_PREFERENCE = 1.25
+_ANGLES = np.linspace(0, 2 * np.pi, 240, endpoint=False)
+_UNIT_CIRCLE = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1)
+
+
+class FieldOfView(Frozen):
+    """The aperture's circle and the convex part of it that is pictured, in the pixels of a `width` x `height` upload."""
+
+    width: int
+    height: int
+    x: float
+    y: float
+    radius_px: float
+    outline: tuple[tuple[float, float], ...]
+
+
+@dataclass(frozen=True)
+class _Aperture:
+    centre: Array
+    radius: float
+    outline: Array
+
+
+def find_field_of_view(photograph: Photograph) -> FieldOfView:
+    """Fit the aperture, whatever surrounds it. A picture without one is taken whole."""
+    shrink = min(1.0, _THUMBNAIL_PX / max(photograph.width, photograph.height))
+    size = np.maximum(8, np.round(np.array([photograph.width, photograph.height]) * shrink)).astype(int)
+    contrast = _contrast_with_surround(resize(photograph.pixels, *size))
+    contours = [contour for level in _THRESHOLDS if (contour := _largest_contour(contrast > level)) is not None]
+    hulls = [_enclose(contour) for contour in contours or [_corners(np.zeros(2), size - 1)]]
+    candidates = [(_MIN_RIM_STRENGTH, hulls[0])]
+    candidates += [(_rim_strength(contrast, hull), hull) for hull in hulls]
+    circles = [circle for contour in contours if (circle := _fit_circle(contour, size))]
+    candidates += [(_CIRCLE_PREFERENCE * _rim_strength(contrast, circle), circle) for circle in circles]
+    _, aperture = max(candidates, key=lambda candidate: candidate[0])
+
+    scale = np.array([photograph.width, photograph.height]) / size
+    x, y = (aperture.centre + 0.5) * scale - 0.5
+    outline = np.round((aperture.outline + 0.5) * scale - 0.5, 2)
+    return FieldOfView(
+        width=photograph.width,
+        height=photograph.height,
+        x=x,
+        y=y,
+        radius_px=aperture.radius * scale.max(),
+        outline=outline.tolist(),
+    )
+
+
+def _contrast_with_surround(thumbnail: Array) -> Array:
+    """How far each pixel is from black and from every flat, neutral colour found in a corner."""
+    patches = [thumbnail[rows, columns] for rows in (np.s_[:4], np.s_[-4:]) for columns in (np.s_[:4], np.s_[-4:])]
+    surrounds = {(0, 0, 0)}
+    for patch in patches:
+        colour = np.median(patch, axis=(0, 1)).astype(int)
+        if patch.std(axis=(0, 1)).max() < 2.5 and np.ptp(colour) < 8:
+            surrounds.add(tuple(colour.tolist()))
+    differences = [cv2.split(cv2.absdiff(thumbnail, np.full_like(thumbnail, colour))) for colour in surrounds]
+    contrast: Array = np.minimum.reduce([np.maximum.reduce(channels) for channels in differences])
+    return contrast
+
+
+def _largest_contour(foreground: Array) -> Array | None:
+    # Opening removes burned-in text, even where it touches the rim.
+    solid = cv2.morphologyEx(foreground.astype(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
+    contours, _ = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    largest = max(contours, key=cv2.contourArea, default=None)
+    if largest is None or cv2.contourArea(largest) < 0.02 * foreground.size:
+        return None
+    return largest[:, 0].astype(np.float64)
+
+
+def _fit_circle(contour: Array, size: Array) -> _Aperture | None:
+    """The circle through most of the rim, ignoring notches, shadows and straight cuts."""
+    low, high = contour.min(axis=0), contour.max(axis=0)
+    on_low, on_high = contour <= low + 1, contour >= high - 1
+    rim = contour[~(on_low | on_high).any(axis=1)]
+    if len(rim) < 40:
+        return None
+
+    triples = rim[np.random.default_rng(0).integers(len(rim), size=(96, 3))]
+    triples = triples[np.abs(np.linalg.det(_design(triples))) > 1]
+    if not len(triples):
+        return None
+    centres, radii = _circles(np.linalg.solve(_design(triples), (triples**2).sum(axis=2, keepdims=True))[..., 0])
+    distances = np.hypot(rim[:, 0] - centres[:, :1], rim[:, 1] - centres[:, 1:]) - radii[:, None]
+    # A shadow only eats into the aperture, so rim points well outside a circle count against it.
+    support = (np.abs(distances) < _CIRCLE_TOLERANCE_PX).sum(axis=1) - (distances > 4).sum(axis=1)
+    best = int(support.argmax())
+    if support[best] < _MIN_RIM_SHARE * len(rim):
+        return None
+    inliers = rim[np.abs(distances[best]) < _CIRCLE_TOLERANCE_PX]
+    centre, radius = _circles(np.linalg.lstsq(_design(inliers), (inliers**2).sum(axis=1))[0])
+    if not 0.45 * (high - low).max() < radius < 0.6 * np.hypot(*size):
+        return None
+
+    # A circle's own tangent runs for about this long; a longer straight run is the sensor's edge.
+    tangent_px = 2.6 * np.sqrt(4 * radius)
+    low = np.where(on_low.sum(axis=0) > tangent_px, low, 0)
+    high = np.where(on_high.sum(axis=0) > tangent_px, high, size - 1)
+    # The threshold sits at the foot of the rim's slope; half a pixel further in is its middle.
+    radius = float(radius) - 0.25
+    circle = (centre + radius * _UNIT_CIRCLE).astype(np.float32)
+    _, outline = cv2.intersectConvexConvex(circle, _corners(low - 0.5, high + 0.5))
+    return None if outline is None else _Aperture(centre, radius, outline[:, 0].astype(np.float64))
+
+
+def _design(points: Array) -> Array:
+    """Rows of the linear system 2ax + 2by + c = x² + y², whose solution is a circle."""
+    return np.concatenate([2 * points, np.ones_like(points[..., :1])], axis=-1)
+
+
+def _circles(solutions: Array) -> tuple[Array, Array]:
+    centres = solutions[..., :2]
+    return centres, np.sqrt(solutions[..., 2] + (centres**2).sum(axis=-1))
+
+
+def _corners(low: Array, high: Array) -> Array:
+    return np.array([low, (high[0], low[1]), high, (low[0], high[1])], np.float32)
+
+
+def _rim_strength(contrast: Array, aperture: _Aperture) -> float:
+    """The mean step up on crossing the outline inwards."""
+    closed = np.vstack([aperture.outline, aperture.outline[:1]])
+    travelled = np.concatenate([[0], np.cumsum(np.hypot(*np.diff(closed, axis=0).T))])
+    stops = np.linspace(0, travelled[-1], len(_ANGLES), endpoint=False)
+    points = np.column_stack([np.interp(stops, travelled, coordinate) for coordinate in closed.T])
+    outwards = points - aperture.outline.mean(axis=0)
+    outwards /= np.hypot(*outwards.T)[:, None] + 1e-9
+    inner, outer = (
+        cv2.remap(
+            contrast, *np.float32(points + offset * outwards).T[:, None], cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
+        )
+        for offset in (-1.5, 1.5)
+    )
+    return float((np.sqrt(inner, dtype=float) - np.sqrt(outer, dtype=float)).mean())
+
+
+def _enclose(contour: Array) -> _Aperture:
+    """For a borderless crop or a stretched aperture: the shape itself, in the smallest circle that holds it."""
+    hull = cv2.convexHull(contour.astype(np.float32))[:, 0].astype(np.float64)
+    hull += 0.5 * np.sign(hull - hull.mean(axis=0))
+    centre, radius = cv2.minEnclosingCircle(hull.astype(np.float32))
+    return _Aperture(np.array(centre), radius, hull)

@@ -1,0 +1,1 @@
+"""Hard exudates and drusen."""

@@ -1,0 +1,1 @@
+"""Keep or retake, and why."""

@@ -1,0 +1,35 @@
+"""The `quality` section of a result."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from core.values import Frozen, Section
+
+Verdict = Literal["accept", "retake"]
+
+
+class Reason(Frozen):
+    """A fault, and one action for the photographer."""
+
+    code: str
+    advice: str
+
+
+class Quadrants(Frozen):
+    """Scores from 1 to 5 for the quarters of the field of view, as displayed."""
+
+    top_left: float
+    top_right: float
+    bottom_right: float
+    bottom_left: float
+
+
+class Quality(Section):
+    """Whether to keep the photograph."""
+
+    score: float = Field(ge=1, le=5)
+    grade: int = Field(ge=1, le=5, description="The score rounded: 1-2 ungradable, 3 usable, 4-5 good.")
+    verdict: Verdict
+    reasons: tuple[Reason, ...] = Field(default=(), description="The main one first.")
+    quadrants: Quadrants | None = None

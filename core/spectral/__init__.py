@@ -1,0 +1,1 @@
+"""Spectral cubes estimated from colour."""

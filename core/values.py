@@ -1,0 +1,33 @@
+"""Types that every analysis shares."""
+
+from typing import Any, Literal
+
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field
+
+# OpenCV's stubs erase element types, so shapes and types are stated in docstrings.
+Array = NDArray[Any]
+
+Eye = Literal["left", "right"]
+RetinalField = Literal["disc", "macula", "temporal", "other"]
+Kind = Literal["fundus", "external", "other"]
+
+
+class Frozen(BaseModel):
+    """An immutable value that is stored and served as JSON."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, json_schema_serialization_defaults_required=True)
+
+
+class Section(Frozen):
+    """One analysis's part of a result."""
+
+    method: str = Field(description="The method that gave this section.")
+    model_version: str = Field(description="Changes whenever the method's weights do.")
+
+
+class Point(Frozen):
+    """A position in the upload's pixels as displayed; (0, 0) is the centre of the top left pixel."""
+
+    x: float
+    y: float

@@ -1,0 +1,1 @@
+"""Vessel segmentation, one file per method."""

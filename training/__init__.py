@@ -1,0 +1,1 @@
+"""Rebuilds every shipped model from a data folder."""

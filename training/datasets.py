@@ -1,0 +1,62 @@
+"""Reads the labelled sets: `<data>/<set>/labels.csv`, `images/`, and a folder of masks for each label."""
+
+import csv
+import os
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from core.imaging.decoding import decode
+from core.imaging.frame import Frame, prepare_frame, to_layer
+from core.values import Array, Point
+
+DATA = Path(os.environ.get("FUNDUSIGHT_DATASETS", "../shared/data"))
+RUNS = Path("runs")
+
+Split = Literal["train", "test"]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One photograph and its row of `labels.csv`."""
+
+    dataset: str
+    labels: dict[str, str]
+
+    @property
+    def path(self) -> Path:
+        return DATA / self.dataset / "images" / self.labels["image"]
+
+    @property
+    def held_out(self) -> bool:
+        """True for a fixed sixth of the patients, who validate what the others train."""
+        patient = self.labels.get("patient") or self.path.stem.rstrip("LR")
+        return zlib.crc32(patient.encode()) % 6 == 0
+
+    def frame(self, side: int) -> Frame:
+        return prepare_frame(decode(self.path, min_side_px=side), side)
+
+    def point(self, name: str) -> Point | None:
+        x, y = self.labels.get(f"{name}_x"), self.labels.get(f"{name}_y")
+        return Point(x=float(x), y=float(y)) if x and y else None
+
+    def mask(self, label: str) -> Array | None:
+        """The boolean mask at full size, or None where nothing was marked."""
+        path = DATA / self.dataset / label / f"{self.path.stem}.png"
+        return np.asarray(cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)) > 0 if path.exists() else None
+
+    def layer(self, label: str, frame: Frame) -> Array:
+        """How much of each of the frame's pixels the mask covers, from 0 to 255."""
+        mask = self.mask(label)
+        if mask is None:
+            return np.zeros_like(frame.mask, np.uint8)
+        return to_layer(mask.astype(np.uint8) * 255, frame.fov, frame.side)
+
+
+def samples(dataset: str, split: Split) -> list[Sample]:
+    with (DATA / dataset / "labels.csv").open(newline="") as file:
+        return [Sample(dataset, row) for row in csv.DictReader(file) if row["split"] == split]

@@ -1,0 +1,103 @@
+"""The one training loop: seeded, resumable, on a CPU or a GPU."""
+
+import time
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from core.values import Array
+from training.datasets import RUNS
+
+Example = Sequence[Array]
+"""A float32 (height, width, channels) network input, then its targets."""
+Draw = Callable[[np.random.Generator], Example]
+Loss = Callable[..., Tensor]
+"""Takes the network's output for a batch, then the stacked targets."""
+
+_CHECKPOINT_STEPS = 100
+_WARM_UP_STEPS = 40
+
+
+def train(
+    name: str,
+    model: nn.Module,
+    draw: Draw,
+    loss: Loss,
+    *,
+    steps: int,
+    batch_size: int,
+    learning_rate: float,
+    seed: int = 0,
+) -> None:
+    """Train in place, continuing from `runs/<name>.pt` if it exists. Leaves the model on the CPU, ready to predict."""
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    optimiser = _Optimiser(model)
+    checkpoint = RUNS / f"{name}.pt"
+    RUNS.mkdir(exist_ok=True)
+    done = 0
+    if checkpoint.exists():
+        saved = torch.load(checkpoint, map_location=device)
+        model.load_state_dict(saved["model"])
+        for part, state in zip(optimiser.parts, saved["optimiser"], strict=True):
+            part.load_state_dict(state)
+        done = saved["step"]
+
+    losses, started = [], time.process_time()
+    for step in range(done + 1, steps + 1):
+        # Seeding each step makes a resumed run draw what an unbroken one would.
+        rng = np.random.default_rng([seed, step])
+        torch.manual_seed(int(rng.integers(2**31)))
+        examples = [draw(rng) for _ in range(batch_size)]
+        images, *targets = (torch.from_numpy(np.stack(part)).to(device) for part in zip(*examples, strict=True))
+        with torch.autocast(device.type, torch.bfloat16):
+            output = model(images.permute(0, 3, 1, 2))
+        value = loss(output.float() if isinstance(output, Tensor) else [part.float() for part in output], *targets)
+        value.backward()  # type: ignore[no-untyped-call]
+        optimiser.step(learning_rate * min(step / _WARM_UP_STEPS, 1, 0.01 + 1.5 * (1 - step / steps)))
+        losses.append(value.item())
+        if step % _CHECKPOINT_STEPS == 0 or step == steps:
+            states = [part.state_dict() for part in optimiser.parts]
+            torch.save({"model": model.state_dict(), "optimiser": states, "step": step}, checkpoint.with_suffix(".tmp"))
+            checkpoint.with_suffix(".tmp").replace(checkpoint)
+            print(f"{name} {step}/{steps} loss {np.mean(losses):.4f} {time.process_time() - started:.0f} s", flush=True)
+            losses = []
+    model.cpu().eval()
+
+
+def predict(model: nn.Module, image: Array) -> list[Array]:
+    """What `core.networks.run_network` will return once the model is exported."""
+    with torch.inference_mode():
+        output = model(torch.from_numpy(image)[None].permute(0, 3, 1, 2))
+    return [part[0].numpy() for part in ([output] if isinstance(output, Tensor) else output)]
+
+
+class _Optimiser:
+    """Muon for the hidden convolutions, which needs fewer steps than AdamW, and AdamW for the rest."""
+
+    def __init__(self, model: nn.Module) -> None:
+        self._model = model
+        trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
+        self._kernels = [parameter for parameter in trained if parameter.ndim == 4 and min(parameter.shape[:2]) >= 16]
+        # Muon takes only matrices; these share their memory with the channels-last kernels.
+        self._matrices = [_as_matrix(kernel.detach()) for kernel in self._kernels]
+        others = [parameter for parameter in trained if not any(parameter is kernel for kernel in self._kernels)]
+        self.parts: list[torch.optim.Optimizer] = [
+            torch.optim.Muon(self._matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+            torch.optim.AdamW(others, weight_decay=0),
+        ]
+
+    def step(self, learning_rate: float) -> None:
+        nn.utils.clip_grad_norm_(self._model.parameters(), 5)
+        for kernel, matrix in zip(self._kernels, self._matrices, strict=True):
+            matrix.grad = None if kernel.grad is None else _as_matrix(kernel.grad)
+        for part in self.parts:
+            part.param_groups[0]["lr"] = learning_rate
+            part.step()
+        self._model.zero_grad()
+
+
+def _as_matrix(kernel: Tensor) -> Tensor:
+    return kernel.permute(0, 2, 3, 1).view(len(kernel), -1)
