@@ -19,8 +19,8 @@ def run_network(name: str, image: Array) -> list[Array]:
 
 
 @cache
-def weights_version(file_name: str) -> str:
-    return hashlib.sha256((WEIGHTS / file_name).read_bytes()).hexdigest()[:12]
+def weights_version(*file_names: str) -> str:
+    return hashlib.sha256(b"".join((WEIGHTS / name).read_bytes() for name in file_names)).hexdigest()[:12]
 
 
 @cache

@@ -1,5 +1,7 @@
 """The two network bodies that the models share."""
 
+from itertools import pairwise
+
 import torch
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
@@ -42,7 +44,7 @@ class UNet(nn.Module):
 
     def __init__(self, *, inputs: int = 3, outputs: int = 1, widths: tuple[int, ...] = (16, 32, 48, 64)) -> None:
         super().__init__()
-        pairs = list(zip(widths, widths[1:], strict=False))
+        pairs = list(pairwise(widths))
         self.stem = nn.Sequential(convolution(inputs, widths[0], size=4, stride=2), convolution(widths[0], widths[0]))
         self.down = nn.ModuleList(
             nn.Sequential(convolution(fine, coarse, stride=2), ResidualBlock(coarse, coarse)) for fine, coarse in pairs

@@ -23,7 +23,7 @@ _UNIT_CIRCLE = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1)
 
 
 class FieldOfView(Frozen):
-    """The aperture's circle and the convex part of it that is pictured, in the pixels of a `width` x `height` upload."""
+    """The aperture's circle and the convex part of it in the picture, in pixels of a `width` x `height` upload."""
 
     width: int
     height: int

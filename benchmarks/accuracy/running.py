@@ -1,0 +1,33 @@
+"""Runs the shipped pipeline as a job does."""
+
+import tempfile
+from pathlib import Path
+
+import cv2
+
+from core.artifacts.source import Source
+from core.options import Options
+from core.pipeline import assess, examine, needs_examining
+from core.result import Result
+from core.values import Array
+
+
+def analyse(path: Path, options: Options) -> Source:
+    findings = assess(path, options)
+    result, files = findings.result, findings.files
+    if needs_examining(result, options):
+        findings = examine(path, options, findings)
+        result, files = findings.result, {**files, **findings.files}
+    return Source(lambda: path, options, result, files)
+
+
+def analyse_pixels(rgb: Array, options: Options) -> Source:
+    """For a picture made on the spot. Its file is gone afterwards, so only results and layers can be read."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "picture.bmp"
+        cv2.imwrite(str(path), rgb[..., ::-1])
+        return analyse(path, options)
+
+
+def verdict_of(path: Path, options: Options | None = None) -> Result:
+    return assess(path, options or Options()).result
