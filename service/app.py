@@ -1,0 +1,58 @@
+"""The FastAPI app."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import FastAPI
+from fastapi.concurrency import run_in_threadpool
+from fastapi_offline import FastAPIOffline
+
+from service import artifacts, health, jobs
+from service.access import Shared
+from service.gateway import Gateway
+from service.problems import handle_problems
+from store.settings import Settings
+from worker.wiring import open_store
+
+ROUTERS = [
+    jobs.router,
+    artifacts.router,
+    health.router,
+]
+
+_AUDIT_EVERY_S = 1
+
+
+def create_app(settings: Settings) -> FastAPI:
+    """The database must already be migrated. It is opened only when the app starts."""
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        shared = app.state.shared = Shared(open_store(settings))
+        app.state.readiness = health.ReadinessProbe(shared.store)
+        auditing = asyncio.create_task(_keep_auditing(shared))
+        yield
+        auditing.cancel()
+        shared.audit.flush()
+        shared.store.database.close()
+
+    app = FastAPIOffline(
+        title="Fundusight",
+        version="1",
+        summary="Grades and analyses fundus photographs at capture time.",
+        redoc_url=None,
+        lifespan=lifespan,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.add_middleware(Gateway, idle_timeout_s=settings.idle_timeout_s)
+    handle_problems(app)
+    for router in ROUTERS:
+        app.include_router(router)
+    return app
+
+
+async def _keep_auditing(shared: Shared) -> None:
+    while True:
+        await asyncio.sleep(_AUDIT_EVERY_S)
+        await run_in_threadpool(shared.audit.flush)

@@ -1,0 +1,37 @@
+"""The `fundusight` command. Commands import the image libraries only when they run, which keeps the rest quick."""
+
+import sys
+
+import typer
+from pydantic import ValidationError
+
+from service.commands import clinics, keys, serve
+from store.errors import OUTAGES, RefusedError
+
+app = typer.Typer(
+    help="Grades and analyses fundus photographs.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(serve.serve)
+app.command()(serve.worker)
+app.command()(serve.migrate)
+app.add_typer(keys.app, name="keys")
+app.add_typer(clinics.app, name="clinics")
+
+
+def run() -> None:
+    try:
+        app(prog_name="fundusight")
+    except RefusedError as error:
+        sys.exit(error.message)
+    except ValidationError as error:
+        prefix = "FUNDUSIGHT_" if error.title == "Settings" else ""
+        sys.exit(
+            "\n".join(f"{prefix}{'.'.join(map(str, each['loc'])).upper()}: {each['msg']}" for each in error.errors())
+        )
+    except OUTAGES as error:
+        sys.exit(f"The database or storage cannot be used: {error.__cause__ or error}")
+    except PermissionError as error:
+        sys.exit(str(error))

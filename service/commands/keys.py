@@ -1,0 +1,34 @@
+"""`fundusight keys`."""
+
+from typing import Annotated
+
+import typer
+
+from service.commands.opening import writing
+from store.keys import create_key, list_keys, revoke_key
+
+app = typer.Typer(help="Create, list and revoke API keys.", no_args_is_help=True)
+
+
+@app.command()
+def create(clinic: Annotated[str, typer.Argument(help="The clinic's name; a new name makes a new clinic.")]) -> None:
+    """Print a new key. It is not stored, so it cannot be shown again."""
+    with writing() as connection:
+        secret = create_key(connection, clinic)
+    print(secret)
+
+
+@app.command("list")
+def list_all() -> None:
+    """Print each key's id, clinic, creation time and state."""
+    with writing() as connection:
+        keys = list_keys(connection)
+    for key in keys:
+        print(key.id, key.clinic, f"{key.created_at:%FT%TZ}", "revoked" if key.revoked_at else "active", sep="\t")
+
+
+@app.command()
+def revoke(key: Annotated[str, typer.Argument(help="The key's id, or the key itself.")]) -> None:
+    """Stop a key from working, at once. The clinic's data stays."""
+    with writing() as connection:
+        revoke_key(connection, key)

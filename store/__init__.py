@@ -1,0 +1,1 @@
+"""Records, stored files and settings. Knows nothing of images, HTTP or the broker."""

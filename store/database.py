@@ -1,0 +1,68 @@
+"""Connections to SQLite or PostgreSQL, and the schema's migrations."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import sqlalchemy as sa
+from alembic import command
+from alembic.config import Config
+from sqlalchemy.dialects import postgresql, sqlite
+
+from store.settings import Settings
+
+_MIGRATION_LOCK = 0x46554E44
+
+
+class Database:
+    """Belongs to one process: close it before forking."""
+
+    def __init__(self, settings: Settings) -> None:
+        default = sa.URL.create("sqlite", database=str(settings.data_dir / "fundusight.sqlite3"))
+        url = sa.make_url(settings.database_url.get_secret_value()) if settings.database_url else default
+        self._is_sqlite = url.get_backend_name() == "sqlite"
+        self._engine = sa.create_engine(
+            url,
+            connect_args={"timeout": 30} if self._is_sqlite else {"connect_timeout": 5, "tcp_user_timeout": 30_000},
+            pool_pre_ping=not self._is_sqlite,
+            max_overflow=15,
+            hide_parameters=True,
+            isolation_level="AUTOCOMMIT",
+        )
+        if self._is_sqlite:
+            sa.event.listen(self._engine, "connect", _configure_sqlite)
+
+    def read(self) -> sa.Connection:
+        """A connection on which each statement stands alone."""
+        return self._engine.connect()
+
+    @contextmanager
+    def write(self) -> Iterator[sa.Connection]:
+        """A transaction, on disk once the block ends."""
+        with self._engine.connect() as connection, connection.begin():
+            # SQLite does not wait for the write lock in a transaction that has already read.
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if self._is_sqlite else "BEGIN")
+            yield connection
+
+    def migrate(self) -> None:
+        """Bring the schema up to date. Processes that start together take turns."""
+        config = Config()
+        config.set_main_option("script_location", "store:migrations")
+        with self.write() as connection:
+            if not self._is_sqlite:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+
+def upsert(connection: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
+    """An INSERT that takes an ON CONFLICT clause."""
+    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+        connection.execute(f"PRAGMA {pragma}")

@@ -1,0 +1,19 @@
+"""Why the store would not, or could not, do something."""
+
+from sqlalchemy import exc
+
+
+class RefusedError(Exception):
+    """A request that cannot be met. The message names the cause and never quotes patient data."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+
+
+class StorageError(Exception):
+    """The file storage is away or full. Trying again later may work."""
+
+
+OUTAGES = (StorageError, exc.OperationalError, exc.InterfaceError, exc.TimeoutError)

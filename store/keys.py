@@ -1,0 +1,54 @@
+"""API keys. Only a key's hash is stored; with 256 random bits, a fast hash is enough."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from store.clinics import add_clinic
+from store.errors import RefusedError
+from store.tables import keys, now
+
+_KEYS = sa.select(keys.c.id, keys.c.clinic, keys.c.created_at, keys.c.revoked_at)
+_LIVE_KEY = _KEYS.where(keys.c.sha256 == sa.bindparam("sha256"), keys.c.revoked_at.is_(None))
+
+
+@dataclass(frozen=True)
+class Key:
+    """`id` is how the key begins, and is no secret."""
+
+    id: str
+    clinic: str
+    created_at: datetime
+    revoked_at: datetime | None
+
+
+def create_key(connection: sa.Connection, clinic: str) -> str:
+    """A new key's secret. Makes the clinic if it is new."""
+    add_clinic(connection, clinic)
+    key_id = f"fsk_{secrets.token_hex(6)}"
+    secret = f"{key_id}_{secrets.token_hex(32)}"
+    connection.execute(keys.insert().values(id=key_id, clinic=clinic, sha256=_hash(secret), created_at=now()))
+    return secret
+
+
+def find_key(connection: sa.Connection, secret: str) -> Key | None:
+    row = connection.execute(_LIVE_KEY, {"sha256": _hash(secret)}).first()
+    return Key(*row) if row else None
+
+
+def list_keys(connection: sa.Connection) -> list[Key]:
+    return [Key(*row) for row in connection.execute(_KEYS.order_by(keys.c.clinic, keys.c.created_at))]
+
+
+def revoke_key(connection: sa.Connection, id_or_secret: str) -> None:
+    named = (keys.c.id == id_or_secret) | (keys.c.sha256 == _hash(id_or_secret))
+    revoked_at = sa.func.coalesce(keys.c.revoked_at, sa.literal(now(), keys.c.revoked_at.type))
+    if not connection.execute(keys.update().where(named).values(revoked_at=revoked_at)).rowcount:
+        raise RefusedError("not_found", "There is no such key. `fundusight keys list` shows their ids.")
+
+
+def _hash(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()

@@ -1,0 +1,73 @@
+"""Which worker holds which record, and for how long."""
+
+from collections import Counter
+from datetime import timedelta
+
+import sqlalchemy as sa
+
+from store.database import upsert
+from store.records import Lane, Record, get_record
+from store.tables import now, records, workers
+
+_NOW = sa.bindparam("now", type_=records.c.due_at.type)
+_IS_DUE = records.c.due_at.is_not(None) & (records.c.due_at <= _NOW)
+_MOST_URGENT = (
+    sa.select(records.c.id)
+    .where(records.c.lane == sa.bindparam("wanted_lane"), _IS_DUE)
+    .order_by(records.c.urgency, records.c.created_at)
+    .limit(1)
+    .with_for_update(skip_locked=True)
+)
+_CLAIM = (
+    records.update()
+    .where(records.c.id == _MOST_URGENT.scalar_subquery())
+    .values(
+        status="running",
+        started_at=sa.func.coalesce(records.c.started_at, _NOW),
+        attempt=records.c.attempt + 1,
+        # A due record that still names a worker is one whose lease ran out.
+        interruptions=records.c.interruptions + sa.case((records.c.worker.is_(None), 0), else_=1),
+    )
+    .returning(records)
+)
+
+
+def claim(connection: sa.Connection, lane: Lane, worker: str, lease_s: float) -> Record | None:
+    """Take the most urgent record that is due."""
+    lease = {"worker": worker, "due_at": now() + timedelta(seconds=lease_s)}
+    row = connection.execute(_CLAIM, {"wanted_lane": lane, "now": now(), **lease}).first()
+    return Record(*row) if row else None
+
+
+def renew(connection: sa.Connection, held: Record, lease_s: float) -> None:
+    # A decoder can keep the renewing thread from running, so each lost lease makes the next one longer.
+    until = now() + timedelta(seconds=lease_s * (1 + held.interruptions))
+    connection.execute(records.update().filter_by(id=held.id, attempt=held.attempt).values(due_at=until))
+
+
+def still_holds(connection: sa.Connection, held: Record) -> bool:
+    """The fence. A true answer stays true until the transaction ends."""
+    current = get_record(connection, held.id, lock=True)
+    return current is not None and current.attempt == held.attempt
+
+
+def held_by(connection: sa.Connection, worker: str) -> list[Record]:
+    return [Record(*row) for row in connection.execute(records.select().filter_by(worker=worker).with_for_update())]
+
+
+def report_alive(connection: sa.Connection, worker: str, lane: Lane, lease_s: float) -> None:
+    until = {"alive_until": now() + timedelta(seconds=lease_s)}
+    insert = upsert(connection, workers).values(name=worker, lane=lane, **until)
+    connection.execute(insert.on_conflict_do_update(index_elements=["name"], set_=until))
+
+
+def live_workers(connection: sa.Connection) -> Counter[Lane]:
+    return Counter(connection.scalars(sa.select(workers.c.lane).where(workers.c.alive_until > now())))
+
+
+def lanes_to_wake(connection: sa.Connection) -> list[Lane]:
+    """A lane for each idle worker that has work waiting for it."""
+    holding = sa.select(records.c.worker).where(records.c.worker.is_not(None), ~_IS_DUE)
+    waiting = sa.exists().where(records.c.lane == workers.c.lane, _IS_DUE)
+    idle = sa.select(workers.c.lane).where(workers.c.alive_until > _NOW, workers.c.name.not_in(holding), waiting)
+    return list(connection.scalars(idle, {"now": now()}))

@@ -1,0 +1,152 @@
+"""Records: jobs, exams, comparisons and every other piece of background work share one table."""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import IntEnum
+from pathlib import Path
+from typing import Any, Literal
+
+import sqlalchemy as sa
+from pydantic import BaseModel
+
+from store.errors import RefusedError
+from store.tables import records
+
+Status = Literal["queued", "running", "succeeded", "failed", "canceled"]
+UNFINISHED = ("queued", "running")
+
+# Each lane has its own processes, so that neither a slow PACS nor a long training holds up a verdict.
+Lane = Literal["analysis", "transfer", "training"]
+
+
+class Urgency(IntEnum):
+    """Within a lane the lowest goes first, and among equals the oldest."""
+
+    VERDICT = 10
+    NORMAL = 20
+    BATCH = 30
+
+
+@dataclass(frozen=True)
+class Record:
+    id: str
+    kind: str
+    clinic: str
+    parent_id: str | None
+    """Deleting either parent deletes this record."""
+    second_parent_id: str | None
+    status: Status
+    revision: int
+    """Counts the changes that a waiting client might care about."""
+    created_at: datetime
+    started_at: datetime | None
+    ended_at: datetime | None
+    unique_key: str | None
+    fingerprint: str | None
+    verdict: str | None
+    reference: str | None
+    study_instance_uid: str | None
+    sop_instance_uid: str | None
+    lane: Lane
+    urgency: int
+    due_at: datetime | None
+    """When a worker may take it. While a worker holds it, this is the end of the lease."""
+    worker: str | None
+    attempt: int
+    """Goes up whenever the holder changes, and so fences out every earlier holder's writes."""
+    crashes: int
+    interruptions: int
+    input: dict[str, Any]
+    state: dict[str, Any]
+    """The kind's own notes between steps."""
+    files: dict[str, str]
+    """Each file's name, and its key in the storage."""
+    error: dict[str, str] | None
+    result: dict[str, Any] | None
+
+    @property
+    def ended(self) -> bool:
+        return self.status not in UNFINISHED
+
+
+@dataclass(frozen=True, kw_only=True)
+class Draft:
+    """A record to be. Of drafts with one `unique_key` only the first is created; their fingerprints must agree."""
+
+    kind: str
+    clinic: str
+    input: BaseModel
+    lane: Lane = "analysis"
+    urgency: Urgency = Urgency.NORMAL
+    delay_s: float | None = 0
+    """None leaves it waiting until it is scheduled."""
+    files: Mapping[str, Path | bytes] = field(default_factory=dict)
+    unique_key: str | None = None
+    fingerprint: str | None = None
+    columns: Mapping[str, Any] = field(default_factory=dict)
+    token: str = field(default_factory=lambda: secrets.token_hex(12))
+
+    @property
+    def id(self) -> str:
+        return f"{self.kind}_{self.token}"
+
+    @property
+    def file_keys(self) -> dict[str, str]:
+        return {name: f"{folder_of(self.id)}/{name}" for name in self.files}
+
+
+def folder_of(record_id: str) -> str:
+    """Where a record's files lie. The extra level keeps folders small."""
+    kind, _, token = record_id.rpartition("_")
+    return f"{kind}/{token[:2]}/{record_id}"
+
+
+_BY_ID = records.select().where(records.c.id == sa.bindparam("id"))
+_CHILDREN = records.select().where(records.c.parent_id == sa.bindparam("id"))
+
+
+def get_record(connection: sa.Connection, record_id: str, *, lock: bool = False) -> Record | None:
+    row = connection.execute(_BY_ID.with_for_update() if lock else _BY_ID, {"id": record_id}).first()
+    return Record(*row) if row else None
+
+
+def require_record(connection: sa.Connection, clinic: str, kind: str, record_id: str) -> Record:
+    """Another clinic's record looks just like one that does not exist."""
+    record = get_record(connection, record_id)
+    if record is None or (record.clinic, record.kind) != (clinic, kind):
+        raise RefusedError("not_found", f"There is no {kind.replace('_', ' ')} with this id.")
+    return record
+
+
+def children_of(connection: sa.Connection, parent_id: str, kind: str) -> list[Record]:
+    """Oldest first."""
+    children = [Record(*row) for row in connection.execute(_CHILDREN, {"id": parent_id})]
+    return sorted((child for child in children if child.kind == kind), key=lambda child: (child.created_at, child.id))
+
+
+def list_records(
+    connection: sa.Connection, clinic: str, kind: str, *, limit: int, after: Record | None = None, **equal: str | None
+) -> list[Record]:
+    """Newest first, keeping those whose columns equal the values given."""
+    wanted = {"clinic": clinic, "kind": kind} | {name: value for name, value in equal.items() if value is not None}
+    query = records.select().filter_by(**wanted).order_by(records.c.created_at.desc(), records.c.id.desc())
+    if after:
+        query = query.where(sa.tuple_(records.c.created_at, records.c.id) < (after.created_at, after.id))
+    return [Record(*row) for row in connection.execute(query.limit(limit))]
+
+
+def revisions_of(connection: sa.Connection, record_ids: list[str]) -> dict[str, int]:
+    rows = connection.execute(sa.select(records.c.id, records.c.revision).where(records.c.id.in_(record_ids)))
+    return {row.id: row.revision for row in rows}
+
+
+def count_unfinished(connection: sa.Connection, clinic: str, kind: str, *, batch: bool) -> int:
+    waiting = sa.select(sa.func.count()).where(
+        records.c.due_at.is_not(None),
+        records.c.lane == "analysis",
+        records.c.urgency == Urgency.BATCH if batch else records.c.urgency < Urgency.BATCH,
+    )
+    # Adding an empty string keeps SQLite from walking the clinic's whole history instead of the queue.
+    return connection.scalar(waiting.where(records.c.clinic + "" == clinic, records.c.kind == kind)) or 0

@@ -1,0 +1,121 @@
+"""Stored files, in a folder or on S3. A file appears whole or not at all, and is never changed."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from pathlib import Path
+from typing import Protocol
+
+import obstore
+from obstore.exceptions import BaseError as ObjectStoreError
+from obstore.store import S3Store
+
+from store.errors import StorageError
+from store.settings import Settings
+
+
+class Storage(Protocol):
+    """Reading a missing file raises FileNotFoundError; any other failure is a StorageError."""
+
+    def put(self, key: str, content: bytes | Path) -> None: ...
+
+    def get(self, key: str) -> bytes: ...
+
+    def local_path(self, key: str, scratch: Path) -> Path:
+        """A path to read the file at, for as long as the folder `scratch` lives."""
+
+    def erase(self, folder: str) -> None: ...
+
+
+def open_storage(settings: Settings) -> Storage:
+    url = settings.storage_url or str(settings.data_dir / "files")
+    return S3Storage(url) if url.startswith("s3://") else FolderStorage(Path(url.removeprefix("file://")))
+
+
+@contextmanager
+def _reporting_outages(*, reading: bool = False) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ObjectStoreError) as error:
+        if reading and isinstance(error, FileNotFoundError):
+            raise
+        raise StorageError from error
+
+
+class FolderStorage:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    def put(self, key: str, content: bytes | Path) -> None:
+        path = self._root / key
+        with _reporting_outages():
+            new_folders = [folder for folder in path.parents if not folder.exists()]
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as file:
+                partial = Path(file.name)
+            try:
+                if isinstance(content, Path):
+                    shutil.copyfile(content, partial)
+                else:
+                    partial.write_bytes(content)
+                _flush(partial)
+                partial.replace(path)
+            finally:
+                partial.unlink(missing_ok=True)
+            # A name survives a power cut only once the folder that holds it is flushed.
+            for entry in (path, *new_folders):
+                _flush(entry.parent)
+
+    def get(self, key: str) -> bytes:
+        with _reporting_outages(reading=True):
+            return (self._root / key).read_bytes()
+
+    def local_path(self, key: str, scratch: Path) -> Path:
+        with _reporting_outages(reading=True):
+            return (self._root / key).resolve(strict=True)
+
+    def erase(self, folder: str) -> None:
+        with _reporting_outages(), suppress(FileNotFoundError):
+            shutil.rmtree(self._root / folder)
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+class S3Storage:
+    """Credentials and the endpoint come from the usual `AWS_*` variables."""
+
+    def __init__(self, url: str) -> None:
+        # A client would rather hear 503 than wait minutes, and workers try again by themselves.
+        self._bucket = S3Store.from_url(url, retry_config={"max_retries": 2, "retry_timeout": timedelta(seconds=5)})
+
+    def put(self, key: str, content: bytes | Path) -> None:
+        with _reporting_outages():
+            # The parts of an interrupted multipart upload cannot be listed, so they would never be erased.
+            obstore.put(self._bucket, key, content, use_multipart=_size(content) > 256_000_000)
+
+    def get(self, key: str) -> bytes:
+        with _reporting_outages(reading=True):
+            return obstore.get(self._bucket, key).bytes().to_bytes()
+
+    def local_path(self, key: str, scratch: Path) -> Path:
+        with _reporting_outages(reading=True), tempfile.NamedTemporaryFile(dir=scratch, delete=False) as file:
+            file.writelines(obstore.get(self._bucket, key))
+        return Path(file.name)
+
+    def erase(self, folder: str) -> None:
+        with _reporting_outages():
+            for page in obstore.list(self._bucket, folder):
+                obstore.delete(self._bucket, [found["path"] for found in page])
+
+
+def _size(content: bytes | Path) -> int:
+    return content.stat().st_size if isinstance(content, Path) else len(content)

@@ -1,0 +1,143 @@
+"""The database's tables. A change here needs a migration."""
+
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+
+class Moment(sa.TypeDecorator[datetime]):
+    """A time in UTC. SQLite keeps no zone, so none is stored anywhere."""
+
+    impl = sa.DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+class Text(sa.TypeDecorator[str]):
+    """Text that may come from outside. PostgreSQL refuses the NUL character."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
+        return value and value.replace("\0", "\N{REPLACEMENT CHARACTER}")
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+metadata = sa.MetaData()
+_JSON = sa.JSON(none_as_null=True)
+
+clinics = sa.Table(
+    "clinics",
+    metadata,
+    sa.Column("name", Text, primary_key=True),
+    sa.Column("settings", _JSON, nullable=False),
+)
+
+keys = sa.Table(
+    "api_keys",
+    metadata,
+    sa.Column("id", Text, primary_key=True),
+    sa.Column("clinic", Text, sa.ForeignKey("clinics.name"), nullable=False),
+    sa.Column("sha256", Text, nullable=False, unique=True),
+    sa.Column("created_at", Moment, nullable=False),
+    sa.Column("revoked_at", Moment),
+)
+
+# `store.records.Record` explains the columns.
+records = sa.Table(
+    "records",
+    metadata,
+    sa.Column("id", Text, primary_key=True),
+    sa.Column("kind", Text, nullable=False),
+    sa.Column("clinic", Text, sa.ForeignKey("clinics.name"), nullable=False),
+    sa.Column("parent_id", Text, sa.ForeignKey("records.id")),
+    sa.Column("second_parent_id", Text, sa.ForeignKey("records.id")),
+    sa.Column("status", Text, nullable=False),
+    sa.Column("revision", sa.Integer, nullable=False),
+    sa.Column("created_at", Moment, nullable=False),
+    sa.Column("started_at", Moment),
+    sa.Column("ended_at", Moment),
+    sa.Column("unique_key", Text),
+    sa.Column("fingerprint", Text),
+    sa.Column("verdict", Text),
+    sa.Column("reference", Text),
+    sa.Column("study_instance_uid", Text),
+    sa.Column("sop_instance_uid", Text),
+    sa.Column("lane", Text, nullable=False),
+    sa.Column("urgency", sa.Integer, nullable=False),
+    sa.Column("due_at", Moment),
+    sa.Column("worker", Text),
+    sa.Column("attempt", sa.Integer, nullable=False),
+    sa.Column("crashes", sa.Integer, nullable=False),
+    sa.Column("interruptions", sa.Integer, nullable=False),
+    sa.Column("input", _JSON, nullable=False),
+    sa.Column("state", _JSON, nullable=False),
+    sa.Column("files", _JSON, nullable=False),
+    sa.Column("error", _JSON),
+    sa.Column("result", _JSON),
+    sa.Index("records_by_age", "clinic", "kind", "created_at", "id"),
+    sa.Index("records_by_status", "clinic", "kind", "status", "created_at", "id"),
+)
+
+
+def _index_where_set(column: str, *columns: str, unique: bool = False) -> None:
+    is_set = sa.text(f"{column} IS NOT NULL")
+    indexed = (records.c[name] for name in columns or (column,))
+    sa.Index(f"records_with_{column}", *indexed, unique=unique, sqlite_where=is_set, postgresql_where=is_set)
+
+
+_index_where_set("due_at", "lane", "urgency", "created_at")
+_index_where_set("unique_key", "clinic", "kind", "unique_key", unique=True)
+_index_where_set("second_parent_id")
+_index_where_set("ended_at")
+_index_where_set("worker")
+for _filter in ("parent_id", "verdict", "reference", "study_instance_uid", "sop_instance_uid"):
+    _index_where_set(_filter, _filter, "clinic", "kind", "created_at", "id")
+
+# Folders of the storage that no record owns: being uploaded, or left by a deleted record.
+unowned_folders = sa.Table(
+    "unowned_folders",
+    metadata,
+    sa.Column("folder", Text, primary_key=True),
+    sa.Column("since", Moment, nullable=False, index=True),
+)
+
+workers = sa.Table(
+    "workers",
+    metadata,
+    sa.Column("name", Text, primary_key=True),
+    sa.Column("lane", Text, nullable=False),
+    sa.Column("alive_until", Moment, nullable=False),
+)
+
+# Running totals for the metrics, kept here because processes on several machines add to them.
+tallies = sa.Table(
+    "tallies",
+    metadata,
+    sa.Column("clinic", Text, primary_key=True),
+    sa.Column("name", Text, primary_key=True),
+    sa.Column("label", Text, primary_key=True),
+    sa.Column("bucket", Text, primary_key=True),
+    sa.Column("count", sa.BigInteger, nullable=False),
+    sa.Column("total", sa.Double, nullable=False),
+)
+
+audit = sa.Table(
+    "audit",
+    metadata,
+    sa.Column("id", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
+    sa.Column("at", Moment, nullable=False),
+    sa.Column("clinic", Text, nullable=False),
+    sa.Column("actor", Text, nullable=False),
+    sa.Column("action", Text, nullable=False),
+    sa.Column("record_id", Text, nullable=False, index=True),
+)

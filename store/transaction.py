@@ -1,0 +1,136 @@
+"""Every change to a record. Reactions to a change commit with it, or neither does."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from store.database import upsert
+from store.errors import RefusedError
+from store.records import Draft, Lane, Record, Status, folder_of, get_record
+from store.settings import Settings
+from store.tables import now, records, unowned_folders
+
+Event = Literal["created", "verdict", "ended", "deleted"]
+Reaction = Callable[["Transaction", Event, Record], None]
+
+
+class Transaction:
+    """Made by `Store.transaction`, which afterwards wakes `lanes_to_wake` and erases `folders_to_erase`."""
+
+    def __init__(self, connection: sa.Connection, settings: Settings, reactions: Sequence[Reaction]) -> None:
+        self.connection = connection
+        self.settings = settings
+        self.lanes_to_wake: list[Lane] = []
+        self.folders_to_erase: set[str] = set()
+        self._reactions = reactions
+
+    def create(
+        self, draft: Draft, parent_id: str | None = None, second_parent_id: str | None = None
+    ) -> tuple[Record, bool]:
+        """The record, and whether it is new rather than an earlier one with the same unique key."""
+        for parent in sorted(filter(None, (parent_id, second_parent_id))):
+            if get_record(self.connection, parent, lock=True) is None:
+                raise RefusedError("not_found", "What this belongs to has been deleted.")
+        identity = {"clinic": draft.clinic, "kind": draft.kind, "unique_key": _digest(draft.unique_key)}
+        insert = upsert(self.connection, records).on_conflict_do_nothing().returning(records)
+        values = {
+            **identity,
+            **dict.fromkeys(("revision", "attempt", "crashes", "interruptions"), 0),
+            "id": draft.id,
+            "parent_id": parent_id,
+            "second_parent_id": second_parent_id,
+            "status": "queued",
+            "created_at": now(),
+            "fingerprint": draft.fingerprint,
+            "lane": draft.lane,
+            "urgency": int(draft.urgency),
+            "due_at": _after(draft.delay_s),
+            "input": draft.input.model_dump(mode="json"),
+            "state": {},
+            "files": draft.file_keys,
+            **draft.columns,
+        }
+        row = self.connection.execute(insert, values).first()
+        if row is None:
+            return self._earlier(identity, draft.fingerprint), False
+        record = Record(*row)
+        if draft.files:
+            self.connection.execute(unowned_folders.delete().where(unowned_folders.c.folder == folder_of(record.id)))
+            self.folders_to_erase.discard(folder_of(record.id))
+        if draft.delay_s == 0:
+            self.lanes_to_wake.append(record.lane)
+        self.announce("created", record)
+        return record, True
+
+    def update(self, record_id: str, **columns: Any) -> Record:
+        statement = records.update().where(records.c.id == record_id).returning(records)
+        row = self.connection.execute(statement.values(revision=records.c.revision + 1, **columns)).first()
+        if row is None:
+            raise RefusedError("not_found", "It has been deleted.")
+        return Record(*row)
+
+    def release(self, record_id: str, delay_s: float | None, **columns: Any) -> Record:
+        """Take the record from whoever holds it; it is next due after `delay_s`, or with None not at all."""
+        return self.update(record_id, due_at=_after(delay_s), worker=None, attempt=records.c.attempt + 1, **columns)
+
+    def schedule(self, record_id: str, delay_s: float | None = 0, **columns: Any) -> Record:
+        """Have the record's step run afresh, even if it is running now or has ended."""
+        reopened = {"status": "running", "ended_at": None, "error": None}
+        record = self.release(record_id, delay_s, **reopened | columns)
+        if delay_s == 0:
+            self.lanes_to_wake.append(record.lane)
+        return record
+
+    def end(self, record_id: str, status: Status, **columns: Any) -> Record:
+        record = self.release(record_id, None, status=status, ended_at=now(), **columns)
+        self.announce("ended", record)
+        return record
+
+    def cancel(self, record_id: str) -> None:
+        """A record that has ended stays as it is."""
+        record = get_record(self.connection, record_id, lock=True)
+        if record and not record.ended:
+            self.end(record_id, "canceled")
+
+    def delete(self, record_id: str) -> list[Record]:
+        """Erase the record and all that belongs to it, and return them. Only the record itself is announced."""
+        erased = self._erase(record_id)
+        if erased:
+            self.announce("deleted", erased[-1])
+        return erased
+
+    def announce(self, event: Event, record: Record) -> None:
+        for react in self._reactions:
+            react(self, event, record)
+
+    def _erase(self, record_id: str) -> list[Record]:
+        record = get_record(self.connection, record_id, lock=True)
+        if record is None:
+            return []
+        belonging = (records.c.parent_id == record_id) | (records.c.second_parent_id == record_id)
+        children = self.connection.scalars(sa.select(records.c.id).where(belonging)).all()
+        erased = [descendant for child in children for descendant in self._erase(child)]
+        self.connection.execute(records.delete().where(records.c.id == record_id))
+        # The sweep erases the folder again later, in case this process dies or a worker is still writing there.
+        self.connection.execute(unowned_folders.insert().values(folder=folder_of(record_id), since=now()))
+        self.folders_to_erase.add(folder_of(record_id))
+        return [*erased, record]
+
+    def _earlier(self, identity: dict[str, str | None], fingerprint: str | None) -> Record:
+        row = self.connection.execute(records.select().filter_by(**identity)).first()
+        if row is None:
+            raise RefusedError("conflict", "An earlier request with this key was being deleted. Try again.")
+        if row.fingerprint != fingerprint:
+            raise RefusedError("idempotency_key_reused", "This Idempotency-Key was used with a different request.")
+        return Record(*row)
+
+
+def _after(delay_s: float | None) -> datetime | None:
+    return None if delay_s is None else now() + timedelta(seconds=delay_s)
+
+
+def _digest(unique_key: str | None) -> str | None:
+    return unique_key and hashlib.sha256(unique_key.encode()).hexdigest()

@@ -1,0 +1,48 @@
+"""Fixtures for tests of the service. They import it only when used, which keeps tests of core quick."""
+
+import uuid
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def service(tmp_path_factory):
+    """The default deployment, shared by all tests: leave it running."""
+    from benchmarks.deployment import Service
+
+    with Service(tmp_path_factory.mktemp("service"), log_level="DEBUG") as running:
+        yield running
+
+
+@pytest.fixture
+def clinic():
+    """The name of a clinic that no other test uses."""
+    return f"clinic-{uuid.uuid4().hex[:8]}"
+
+
+@pytest.fixture
+def client(service, clinic):
+    with service.client(clinic) as session:
+        yield session
+
+
+@pytest.fixture
+def other_client(service, clinic):
+    """Another clinic's client."""
+    with service.client(f"other-{clinic}") as session:
+        yield session
+
+
+@pytest.fixture
+def store(tmp_path, clinic):
+    """An empty store that knows `clinic`, with the real reactions and no workers."""
+    from store.clinics import add_clinic
+    from store.settings import Settings
+    from worker.wiring import open_store
+
+    opened = open_store(Settings(data_dir=tmp_path / "data"))
+    opened.database.migrate()
+    with opened.database.write() as connection:
+        add_clinic(connection, clinic)
+    yield opened
+    opened.database.close()

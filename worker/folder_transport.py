@@ -1,0 +1,59 @@
+"""kombu's filesystem transport, made safe against killed processes.
+
+The original lets a consumer read a half-written message, and runs Celery's blocking pool, whose children share a
+lock that a killed child never gives back. This one renames messages into place and joins the event loop.
+"""
+
+import json
+import uuid
+from contextlib import suppress
+from pathlib import Path
+from queue import Empty
+from typing import Any
+
+from kombu.transport import filesystem, virtual
+
+_QUICK_POLL_S = 0.015
+_SLOW_POLL_S = 0.2
+
+
+class Channel(virtual.Channel):  # type: ignore[misc]
+    do_restore = False
+
+    def _folder(self, queue: str) -> Path:
+        folder: Path = self.connection.client.transport_options["folder"] / queue
+        return folder
+
+    def _new_queue(self, queue: str, **_: Any) -> None:
+        self._folder(queue).mkdir(parents=True, exist_ok=True)
+
+    def _put(self, queue: str, message: dict[str, Any], **_: Any) -> None:
+        partial = self._folder(queue).with_name(uuid.uuid4().hex)
+        try:
+            partial.write_text(json.dumps(message))
+            partial.replace(self._folder(queue) / partial.name)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
+        for path in self._folder(queue).iterdir():
+            # Another consumer may take it first, and a power cut may have left it empty.
+            with suppress(FileNotFoundError, ValueError):
+                content = path.read_bytes()
+                path.unlink()
+                return json.loads(content)
+        raise Empty
+
+
+class Transport(filesystem.Transport):  # type: ignore[misc]
+    Channel = Channel
+    implements = filesystem.Transport.implements.extend(asynchronous=True, exchange_type=frozenset(["direct"]))
+
+    def register_with_event_loop(self, connection: Any, loop: Any) -> None:
+        urgent = any("analysis" in channel._active_queues for channel in self.channels)
+        loop.call_repeatedly(_QUICK_POLL_S if urgent else _SLOW_POLL_S, self._deliver_waiting)
+
+    def _deliver_waiting(self) -> None:
+        with suppress(Empty):
+            while True:
+                self.cycle.get(self._deliver)

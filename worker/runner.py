@@ -1,0 +1,144 @@
+"""One worker process: claims records, runs their steps and saves the outcomes behind the fence."""
+
+import errno
+import logging
+import os
+import signal
+import time
+from collections.abc import Mapping
+from typing import NoReturn
+
+from core.errors import AnalysisError
+from store import leases
+from store.errors import OUTAGES, RefusedError
+from store.records import Lane, Record, folder_of
+from store.store import Store
+from store.tallies import tally
+from store.transaction import Transaction
+from worker.logs import log_context
+from worker.steps import Kind, Outcome
+
+log = logging.getLogger(__name__)
+
+MAX_CRASHES = 3
+# Restarts are not a record's fault, unless it is what takes the whole machine down each time.
+MAX_INTERRUPTIONS = 20
+_OUTAGE_DELAY_S = 5
+_KILL_GRACE_S = 60
+
+
+class Runner:
+    """A process that replaces a dead one takes over its `name`."""
+
+    def __init__(self, store: Store, kinds: Mapping[str, Kind], lane: Lane, name: str) -> None:
+        self._store = store
+        self._kinds = kinds
+        self._lane = lane
+        self._name = name
+        self._recovered = False
+        self._running: tuple[Record, float] | None = None
+
+    def work_once(self) -> bool:
+        """Run the most urgent step that is due. False if there is none."""
+        with self._store.transaction() as transaction:
+            if not self._recovered:
+                self._count_crashes(transaction)
+            record = leases.claim(transaction.connection, self._lane, self._name, self._store.settings.lease_s)
+        self._recovered = True
+        if record is None:
+            return False
+        started = time.monotonic()
+        self._running = record, started
+        # The kernel ends a process that is stuck too deep for `beat` to run.
+        signal.alarm(int(self._time_limit_s(record)) + _KILL_GRACE_S)
+        try:
+            with log_context(record_id=record.id):
+                self._save(record, self._step(record), time.monotonic() - started)
+        finally:
+            signal.alarm(0)
+            self._running = None
+        return True
+
+    def beat(self) -> None:
+        """Show that this process lives, renew its lease, and end it if its step has run out of time."""
+        lease_s = self._store.settings.lease_s
+        running = self._running
+        if running and time.monotonic() - running[1] > self._time_limit_s(running[0]):
+            self._abandon(running[0])
+        with self._store.database.write() as connection:
+            leases.report_alive(connection, self._name, self._lane, lease_s)
+            if running:
+                leases.renew(connection, running[0], lease_s)
+
+    def _time_limit_s(self, record: Record) -> float:
+        settings = self._store.settings
+        return settings.long_time_limit_s if self._kinds[record.kind].long else settings.time_limit_s
+
+    def _abandon(self, record: Record) -> NoReturn:
+        limit_s = self._time_limit_s(record)
+        with log_context(record_id=record.id):
+            self._save(record, Outcome.failure("time_limit", f"The work took longer than {limit_s:g} s."), limit_s)
+        os._exit(1)
+
+    def _count_crashes(self, transaction: Transaction) -> None:
+        """Whatever is held under this name, the process before this one died of."""
+        for record in leases.held_by(transaction.connection, self._name):
+            log.error("A worker died", extra={"record_id": record.id, "crashes": record.crashes + 1})
+            transaction.release(record.id, 0, crashes=record.crashes + 1)
+
+    def _step(self, record: Record) -> Outcome:
+        if record.crashes >= MAX_CRASHES or record.interruptions >= MAX_INTERRUPTIONS:
+            attempts = record.crashes + record.interruptions
+            return Outcome.failure("worker_crashed", f"The worker died on each of {attempts} attempts.")
+        try:
+            return self._kinds[record.kind].step(self._store, record)
+        except (AnalysisError, RefusedError) as error:
+            return Outcome.failure(error.code, error.message)
+        except Exception as error:
+            if isinstance(error, OUTAGES) or is_disk_full(error):
+                log.warning("Put off by an outage", exc_info=True)
+                return Outcome(status="running", again_in_s=_OUTAGE_DELAY_S)
+            log.exception("A step failed")
+            return Outcome.failure("internal_error", "The work failed unexpectedly. The service's log has the cause.")
+
+    def _save(self, record: Record, outcome: Outcome, seconds: float) -> None:
+        """If an outage prevents this, the lease runs out and the step runs again."""
+        folder = f"{folder_of(record.id)}/{record.attempt}"
+        keys = {name: f"{folder}/{name}" for name in outcome.files}
+        try:
+            for name, key in keys.items():
+                self._store.storage.put(key, outcome.files[name])
+        except OUTAGES:
+            log.warning("Put off by an outage", exc_info=True)
+            self._store.erase([folder])
+            keys, outcome = {}, Outcome(status="running", again_in_s=_OUTAGE_DELAY_S)
+        with self._store.transaction() as transaction:
+            if leases.still_holds(transaction.connection, record):
+                _apply(transaction, record, outcome, keys, seconds)
+            elif keys:
+                transaction.folders_to_erase.add(folder)
+        log.info("Step ended", extra={"status": outcome.status, "seconds": round(seconds, 3)})
+
+
+def is_disk_full(error: BaseException) -> bool:
+    cause = error.__cause__ or error
+    full_database = getattr(cause, "sqlite_errorname", "") == "SQLITE_FULL" or getattr(cause, "sqlstate", "") == "53100"
+    return full_database or getattr(cause, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+
+
+def _apply(transaction: Transaction, record: Record, outcome: Outcome, keys: dict[str, str], seconds: float) -> None:
+    columns = {"files": record.files | keys, "interruptions": 0, **outcome.columns}
+    if outcome.result is not None:
+        columns["result"] = outcome.result.model_dump(mode="json")
+    saved = transaction.release(record.id, outcome.again_in_s, **columns)
+    gave_verdict = saved.verdict != record.verdict
+    if gave_verdict:
+        transaction.announce("verdict", saved)
+    if outcome.status != "running":
+        transaction.end(record.id, outcome.status)
+    stage = f"{record.kind}_verdict" if gave_verdict else record.kind
+    tally(transaction.connection, record.clinic, "stage", stage, seconds)
+    if gave_verdict:
+        tally(transaction.connection, record.clinic, f"{record.kind}_verdict", str(saved.verdict))
+    if outcome.status != "running":
+        tally(transaction.connection, record.clinic, f"{record.kind}_ended", outcome.status)

@@ -1,0 +1,37 @@
+"""What a kind of background work provides: a step, which returns an outcome."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel
+
+from store.records import Record, Status
+from store.store import Store
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """What to save. It is saved whole, and only if the worker still holds the record."""
+
+    status: Status = "succeeded"
+    again_in_s: float | None = None
+    """With the status "running": when the next step is due. None waits for `Transaction.schedule`."""
+    result: BaseModel | None = None
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    columns: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def failure(cls, code: str, detail: str) -> "Outcome":
+        return cls(status="failed", columns={"error": {"code": code, "detail": detail}})
+
+
+Step = Callable[[Store, Record], Outcome]
+"""May run more than once. An AnalysisError or RefusedError fails the record; an outage only puts it off."""
+
+
+@dataclass(frozen=True)
+class Kind:
+    step: Step
+    long: bool = False
+    """Whether a step has the long time limit."""

@@ -1,0 +1,102 @@
+"""Periodic chores. Any number of processes may sweep at once."""
+
+import logging
+import shutil
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
+
+import sqlalchemy as sa
+
+from store import leases
+from store.audit import Entry, append_entries
+from store.settings import Settings
+from store.store import Store
+from store.tables import now, records, unowned_folders, workers
+from worker.jobs import SPECTRAL_MODEL
+from worker.wiring import open_store
+
+log = logging.getLogger(__name__)
+
+_WAKE_EVERY_S = 0.5
+_TIDY_EVERY_S = 30
+_BATCH = 1_000
+
+
+def run_sweep(settings: Settings) -> None:
+    store = open_store(settings)
+    tidied = -float(_TIDY_EVERY_S)
+    while True:
+        _attempt(wake_idle_workers, store)
+        if time.monotonic() - tidied >= _TIDY_EVERY_S:
+            tidied = time.monotonic()
+            for chore in (apply_retention, erase_unowned_folders, clear_scratch, forget_dead_workers):
+                _attempt(chore, store)
+        time.sleep(_WAKE_EVERY_S)
+
+
+def wake_idle_workers(store: Store) -> None:
+    """Covers lost messages, leases that ran out, and work that was put off."""
+    with store.read() as connection:
+        lanes = leases.lanes_to_wake(connection)
+    for lane in lanes:
+        store.wake(lane)
+
+
+def apply_retention(store: Store) -> None:
+    """Delete what ended longer ago than the retention period, if there is one. A visit's records go together."""
+    if store.settings.retention_days is None:
+        return
+    cutoff = now() - timedelta(days=store.settings.retention_days)
+    child = records.alias()
+    in_use = sa.exists().where(child.c.parent_id == records.c.id, child.c.ended_at.is_(None))
+    expired = sa.select(records.c.id).where(
+        records.c.ended_at < cutoff, records.c.parent_id.is_(None), records.c.kind != SPECTRAL_MODEL, ~in_use
+    )
+    with store.read() as connection:
+        record_ids = connection.scalars(expired.limit(_BATCH)).all()
+    for record_id in record_ids:
+        with store.transaction() as transaction:
+            # A retake may have reopened it meanwhile.
+            if transaction.connection.scalar(expired.where(records.c.id == record_id).with_for_update()):
+                erased = transaction.delete(record_id)
+                entries = (Entry(now(), each.clinic, "retention", "delete", each.id) for each in erased)
+                append_entries(transaction.connection, entries)
+        wake_idle_workers(store)
+
+
+def erase_unowned_folders(store: Store) -> None:
+    stale = sa.select(unowned_folders.c.folder).where(unowned_folders.c.since < now() - _longest_use(store))
+    with store.read() as connection:
+        folders = connection.scalars(stale.limit(_BATCH)).all()
+    for folder in folders:
+        store.storage.erase(folder)
+    with store.database.write() as connection:
+        connection.execute(unowned_folders.delete().where(unowned_folders.c.folder.in_(folders)))
+
+
+def clear_scratch(store: Store) -> None:
+    """Remove what killed processes left."""
+    cutoff = (now() - _longest_use(store)).timestamp()
+    for folder in store.scratch_root.iterdir():
+        with suppress(FileNotFoundError):
+            if max(path.stat().st_mtime for path in (folder, *folder.iterdir())) < cutoff:
+                shutil.rmtree(folder)
+
+
+def forget_dead_workers(store: Store) -> None:
+    with store.database.write() as connection:
+        connection.execute(workers.delete().where(workers.c.alive_until < now()))
+
+
+def _longest_use(store: Store) -> timedelta:
+    """After this long, nothing can still be writing to a folder."""
+    return timedelta(minutes=10, seconds=max(store.settings.time_limit_s, store.settings.long_time_limit_s))
+
+
+def _attempt(chore: Callable[[Store], None], store: Store) -> None:
+    try:
+        chore(store)
+    except Exception:
+        log.warning("A chore failed and will be tried again", extra={"chore": chore.__name__}, exc_info=True)

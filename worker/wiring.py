@@ -1,0 +1,21 @@
+"""Every kind of background work, and who reacts to changes."""
+
+from functools import partial
+
+from store.settings import Settings
+from store.store import Store
+from store.transaction import Reaction
+from worker import jobs
+from worker.broker import make_celery, wake
+from worker.steps import Kind
+
+KINDS: dict[str, Kind] = {
+    jobs.JOB: Kind(jobs.analyse),
+}
+
+REACTIONS: list[Reaction] = []
+
+
+def open_store(settings: Settings) -> Store:
+    """A store whose changes reach the reactions and the workers."""
+    return Store(settings, REACTIONS, partial(wake, make_celery(settings)))
