@@ -1,0 +1,1 @@
+"""Drusen: their contrast, their outlines, and whether a photograph shows any."""
