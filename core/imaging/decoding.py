@@ -1,17 +1,49 @@
-"""Uploads to pixels."""
+"""Uploads to pixels. Formats are told apart by content; docs/formats.md has the rules."""
 
 from pathlib import Path
+from typing import Protocol
 
-import numpy as np
-from PIL import Image
+from core.errors import AnalysisError
+from core.imaging.formats.pictures import PictureFile
+from core.imaging.formats.signatures import DICOM, media_type_of
+from core.imaging.photograph import Header, Photograph
+from core.imaging.refusals import failures_as_damage
 
-from core.imaging.photograph import Photograph
+
+class _OpenedFile(Protocol):
+    @property
+    def frame_count(self) -> int: ...
+
+    def header(self) -> Header: ...
+
+    def photograph(self, frame_index: int, min_side_px: int | None) -> Photograph: ...
+
+
+def inspect(path: Path, *, max_pixels: int) -> Header:
+    """Check an upload against the limits and describe it. Pixels are decoded only to compare frames."""
+    data = path.read_bytes()
+    with failures_as_damage():
+        return _open(data, max_pixels).header()
 
 
 def decode(path: Path, *, min_side_px: int | None = None, frame_index: int = 0) -> Photograph:
-    """Decode an upload, at reduced size where that is quicker and leaves both sides at least `min_side_px`."""
-    with Image.open(path) as image:
-        width, height = image.size
-        if min_side_px:
-            image.draft("RGB", (min_side_px, min_side_px))
-        return Photograph(np.asarray(image.convert("RGB")), width, height)
+    """Decode an upload, at reduced size where that is quicker and leaves both sides at least `min_side_px`.
+
+    The limit on pixels is `inspect`'s to apply, first.
+    """
+    data = path.read_bytes()
+    with failures_as_damage():
+        opened = _open(data, max_pixels=None)
+        if not 0 <= frame_index < opened.frame_count:
+            raise AnalysisError("no_such_frame", f"The file has {opened.frame_count} frames, counted from 0.")
+        return opened.photograph(frame_index, min_side_px)
+
+
+def _open(data: bytes, max_pixels: int | None) -> _OpenedFile:
+    media_type = media_type_of(data)
+    if media_type != DICOM:
+        return PictureFile(data, media_type, max_pixels)
+    # pydicom and its codecs take a while to load, and many deployments never see DICOM.
+    from core.imaging.formats.dicom import DicomFile
+
+    return DicomFile(data, max_pixels)

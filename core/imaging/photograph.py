@@ -1,11 +1,42 @@
-"""A decoded upload."""
+"""An upload: its header, and its decoded pixels."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 from core.values import Array, Eye, RetinalField
 
-Light = Literal["colour", "grey", "red-free", "infrared", "autofluorescence"]
+Light = Literal["colour", "grey", "red-free", "infrared", "autofluorescence", "angiography"]
+
+PHOTOGRAPH_CLASSES = {
+    "1.2.840.10008.5.1.4.1.1.77.1.5.1": "Ophthalmic Photography 8 Bit",
+    "1.2.840.10008.5.1.4.1.1.77.1.5.2": "Ophthalmic Photography 16 Bit",
+    "1.2.840.10008.5.1.4.1.1.77.1.4": "VL Photographic",
+    "1.2.840.10008.5.1.4.1.1.7": "Secondary Capture",
+    "1.2.840.10008.5.1.4.1.1.7.4": "Multi-frame True Color Secondary Capture",
+}
+
+
+@dataclass(frozen=True)
+class DicomIdentity:
+    """A DICOM object's UIDs. One that is missing or malformed is None."""
+
+    sop_class_uid: str | None
+    sop_instance_uid: str | None
+    study_instance_uid: str | None
+    series_instance_uid: str | None
+    is_own_result: bool
+
+
+@dataclass(frozen=True)
+class Header:
+    """What is known of an upload without decoding it. The size is the first frame's, as displayed."""
+
+    media_type: str
+    width: int
+    height: int
+    frame_count: int = 1
+    frames_differ: bool = False
+    dicom: DicomIdentity | None = None
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,150 @@
+"""The frames of a DICOM object, in every encoding that cameras and archives use."""
+
+from itertools import islice
+
+import numpy as np
+from pydicom import Dataset
+from pydicom.encaps import encapsulate, generate_frames, parse_basic_offsets, parse_fragments
+from pydicom.pixels import apply_color_lut, convert_color_space, get_decoder
+from pydicom.uid import (
+    UID,
+    JPEG2000TransferSyntaxes,
+    JPEGLSTransferSyntaxes,
+    JPEGTransferSyntaxes,
+    RLELossless,
+    UncompressedTransferSyntaxes,
+)
+
+from core.dicom import header
+from core.dicom.reading import read_object
+from core.imaging import refusals
+from core.imaging.formats import jpeg
+from core.imaging.formats.samples import to_rgb8
+from core.imaging.formats.signatures import DICOM
+from core.imaging.light import in_its_light
+from core.imaging.photograph import PHOTOGRAPH_CLASSES, Header, Photograph
+from core.values import Array
+
+_JPEG_SYNTAXES = (*JPEGTransferSyntaxes, "1.2.840.10008.1.2.4.53", "1.2.840.10008.1.2.4.55")
+_COMPRESSED_SYNTAXES = (*_JPEG_SYNTAXES, *JPEGLSTransferSyntaxes, *JPEG2000TransferSyntaxes, RLELossless)
+_UNDEFINED_LENGTH = 0xFFFFFFFF
+_JPEG_2000_START = b"\xff\x4f\xff\x51"
+
+
+class DicomFile:
+    """An opened file, checked against the limits as far as its headers allow."""
+
+    def __init__(self, data: bytes, max_pixels: int | None) -> None:
+        self._dataset = dataset = read_object(data)
+        self._syntax = UID(dataset.file_meta.TransferSyntaxUID)
+        if self._syntax not in (*UncompressedTransferSyntaxes, *_COMPRESSED_SYNTAXES):
+            raise refusals.unsupported("DICOM in a transfer syntax that cannot be read, such as video")
+        if "PixelData" not in dataset:
+            if dataset.get("SOPClassUID") in (*PHOTOGRAPH_CLASSES, None):
+                raise refusals.truncated()
+            raise refusals.unsupported("a DICOM object without a picture, such as a report")
+        self._width, self._height = int(dataset.Columns), int(dataset.Rows)
+        refusals.check_size(self._width, self._height, max_pixels)
+        if dataset.BitsAllocated not in (8, 16) or dataset.SamplesPerPixel not in (1, 3):
+            raise refusals.unsupported("a DICOM object that is no photograph, such as a segmentation")
+        stated_count = int(dataset.get("NumberOfFrames") or 1)
+        refusals.check_frame_count(stated_count)
+        self._is_compressed = getattr(dataset.get_item("PixelData"), "length", None) == _UNDEFINED_LENGTH
+        self._frames = self._compressed_frames(stated_count) if self._is_compressed else self._plain_frames()
+        refusals.check_frame_count(self.frame_count)
+        if self.frame_count < max(stated_count, 1):
+            raise refusals.truncated()
+
+    @property
+    def frame_count(self) -> int:
+        return len(self._frames)
+
+    def header(self) -> Header:
+        if self._is_compressed:
+            for frame in self._frames:
+                if stream := self._checked_stream(frame):
+                    jpeg.check_whole(stream)
+        differ = any(frame != self._frames[0] for frame in self._frames[1:])
+        return Header(DICOM, self._width, self._height, self.frame_count, differ, header.identity(self._dataset))
+
+    def photograph(self, frame_index: int, min_side_px: int | None) -> Photograph:
+        pixels = self._pixels(self._frames[frame_index], min_side_px)
+        if self._dataset.PhotometricInterpretation == "MONOCHROME1":
+            pixels = 255 - pixels
+        pixels, light = in_its_light(pixels, header.stated_light(self._dataset))
+        return Photograph(pixels, self._width, self._height, light, header.stated(self._dataset))
+
+    def _plain_frames(self) -> list[bytes]:
+        """The data's length decides, since NumberOfFrames may be missing or too low."""
+        dataset = self._dataset
+        samples = 2 if dataset.PhotometricInterpretation == "YBR_FULL_422" else dataset.SamplesPerPixel
+        size = self._width * self._height * dataset.BitsAllocated // 8
+        data = dataset.PixelData or b""
+        if samples == 2 and len(data) // size == 3 * int(dataset.get("NumberOfFrames") or 1):
+            # Decompressed by a tool that left the label as it was.
+            dataset.PhotometricInterpretation, samples = "YBR_FULL", 3
+        size *= samples
+        count = min(len(data) // size, refusals.MAX_FRAMES + 1)
+        return [data[index * size : (index + 1) * size] for index in range(count)]
+
+    def _compressed_frames(self, stated_count: int) -> list[bytes]:
+        data = self._dataset.PixelData
+        offsets = parse_basic_offsets(data)
+        fragments, _ = parse_fragments(data[8 + 4 * len(offsets) :])
+        # With no table of offsets, pydicom splits at end markers only if it is told to expect several frames.
+        expected = fragments if self._syntax == RLELossless else min(fragments, max(stated_count, 2))
+        frames = generate_frames(data, number_of_frames=expected)
+        return list(islice(frames, refusals.MAX_FRAMES + 1))
+
+    def _checked_stream(self, frame: bytes) -> jpeg.Jpeg | None:
+        """Hold a compressed frame to the header's size, which is what the limits were applied to."""
+        stream = None
+        if self._syntax == RLELossless:
+            return None
+        if frame.startswith(jpeg.START):
+            stream = jpeg.parse(frame)
+            size = stream.width, stream.height
+            if stream.is_lossy and stream.precision != 8:
+                raise refusals.unsupported(f"DICOM holding a lossy JPEG of {stream.precision} bits a sample")
+        else:
+            start = frame.index(_JPEG_2000_START)
+            size = int.from_bytes(frame[start + 8 : start + 12]), int.from_bytes(frame[start + 12 : start + 16])
+        if size != (self._width, self._height):
+            raise refusals.damaged("its picture is not the size that its DICOM header states")
+        return stream
+
+    def _pixels(self, frame: bytes, min_side_px: int | None) -> Array:
+        dataset = self._dataset
+        interpretation = dataset.PhotometricInterpretation
+        stream = self._checked_stream(frame) if self._is_compressed else None
+        if stream and stream.is_lossy:
+            return jpeg.decode(stream, min_side_px, labelled_rgb=interpretation == "RGB")
+        if stream and stream.precision == 8 and self._syntax in _JPEG_SYNTAXES:
+            # GDCM, which pydicom would use, can abort the process on a damaged stream.
+            samples = jpeg.decode(stream, None)
+            samples = samples if stream.components == 3 else samples[..., 0]
+            if interpretation.startswith("YBR_FULL"):
+                samples = convert_color_space(samples, "YBR_FULL", "RGB")
+        else:
+            samples = self._decode_with_pydicom(frame)
+        if interpretation == "PALETTE COLOR":
+            return to_rgb8(apply_color_lut(samples, dataset))
+        bits = int(dataset.get("BitsStored") or dataset.BitsAllocated)
+        if samples.dtype.kind == "i" and samples.min() < 0:
+            samples = samples.astype(np.int32) + 2 ** (bits - 1)
+        samples = np.ascontiguousarray(samples, samples.dtype.newbyteorder("="))
+        return to_rgb8(samples, white=2**bits - 1 if bits < 16 else None)
+
+    def _decode_with_pydicom(self, frame: bytes) -> Array:
+        single = Dataset(self._dataset.group_dataset(0x0028))
+        single.NumberOfFrames = 1
+        # Only uncompressed data follows this tag: a codec's output is scrambled if it is believed.
+        single.PlanarConfiguration = 0 if self._is_compressed else self._dataset.get("PlanarConfiguration") or 0
+        single.add_new(
+            "PixelData", self._dataset["PixelData"].VR, encapsulate([frame]) if self._is_compressed else frame
+        )
+        single.file_meta = self._dataset.file_meta
+        syntaxes = {"pylibjpeg": JPEG2000TransferSyntaxes, "pyjpegls": JPEGLSTransferSyntaxes, "pydicom": [RLELossless]}
+        plugin = next((plugin for plugin, known in syntaxes.items() if self._syntax in known), "")
+        samples, _ = get_decoder(self._syntax).as_array(single, decoding_plugin=plugin)
+        return samples
