@@ -3,12 +3,14 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cache
+from typing import Any
 
 from fastapi import FastAPI
 from fastapi.concurrency import run_in_threadpool
 from fastapi_offline import FastAPIOffline
 
-from service import artifacts, health, jobs
+from service import artifacts, comparisons, health, jobs, metrics, openapi
 from service.access import Shared
 from service.gateway import Gateway
 from service.problems import handle_problems
@@ -18,7 +20,9 @@ from worker.wiring import open_store
 ROUTERS = [
     jobs.router,
     artifacts.router,
+    comparisons.router,
     health.router,
+    metrics.router,
 ]
 
 _AUDIT_EVERY_S = 1
@@ -49,6 +53,13 @@ def create_app(settings: Settings) -> FastAPI:
     handle_problems(app)
     for router in ROUTERS:
         app.include_router(router)
+    derive = app.openapi
+
+    @cache
+    def describe() -> dict[str, Any]:
+        return openapi.complete(derive())
+
+    app.openapi = describe  # type: ignore[method-assign]
     return app
 
 

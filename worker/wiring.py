@@ -5,12 +5,13 @@ from functools import partial
 from store.settings import Settings
 from store.store import Store
 from store.transaction import Reaction
-from worker import jobs
+from worker import comparisons, jobs
 from worker.broker import make_celery, wake
 from worker.steps import Kind
 
 KINDS: dict[str, Kind] = {
     jobs.JOB: Kind(jobs.analyse),
+    comparisons.COMPARISON: Kind(comparisons.compare_jobs),
 }
 
 REACTIONS: list[Reaction] = []

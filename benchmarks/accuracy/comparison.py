@@ -1,0 +1,75 @@
+"""Whether two photographs show the same eye, and how much two shots of one eye seem to differ."""
+
+from itertools import combinations
+
+import numpy as np
+
+from benchmarks.accuracy.figures import share, table
+from benchmarks.accuracy.running import analyse
+from core.comparison.comparing import compare_visits
+from core.comparison.result import ComparisonResult
+from core.comparison.visit import Visit
+from core.options import Options
+from training.datasets import Sample, samples
+
+_OPTIONS = Options(analyses=("quality", "vessels", "exudates", "drusen"))
+_OTHER_PAIRS = 500
+
+
+def report() -> str:
+    photographs = samples("mexico", "test")
+    visits = {sample.path: Visit.of(analyse(sample.path, _OPTIONS)) for sample in photographs}
+
+    def accepted(pair: tuple[Sample, Sample]) -> bool:
+        return all(visits[sample.path].source.result.quality.verdict == "accept" for sample in pair)
+
+    def pairs(*, patient: bool, eye: bool) -> list[tuple[Sample, Sample]]:
+        return [
+            (a, b)
+            for a, b in combinations(photographs, 2)
+            if (a.labels["patient"] == b.labels["patient"], a.labels["eye"] == b.labels["eye"]) == (patient, eye)
+        ]
+
+    def run(chosen: list[tuple[Sample, Sample]]) -> list[ComparisonResult]:
+        return [compare_visits(visits[a.path], visits[b.path]) for a, b in chosen]
+
+    repeats = pairs(patient=True, eye=True)
+    others = list(filter(accepted, pairs(patient=False, eye=True)))
+    others = [others[index] for index in np.random.default_rng(0).permutation(len(others))[:_OTHER_PAIRS]]
+    good = run(list(filter(accepted, repeats)))
+    groups = (
+        ("Repeats of one eye, both accepted", good, "90%"),
+        ("Repeats, one or both told to retake", run([pair for pair in repeats if not accepted(pair)]), ""),
+        ("Other patients, same side, both accepted", run(others), "none"),
+        ("One patient's two eyes", run(pairs(patient=True, eye=False)), ""),
+    )
+    header = ("`mexico` pairs", "answered true", "false", "null", "vessel agreement", "must")
+    return "\n\n".join(
+        [
+            "## Two visits",
+            table(header, [(name, *_row(results), must) for name, results, must in groups if results]),
+            "Repeats are taken to show no real change, so what they gain and lose is the measurement's noise. "
+            "Only accepted repeats with candidates in either photograph count.",
+            table(
+                ("lesion", "pairs", "median area, mm²", "median gained plus lost, mm²", "largest"),
+                [_noise(kind, good) for kind in ("exudates", "drusen")],
+            ),
+        ]
+    )
+
+
+def _row(results: list[ComparisonResult]) -> tuple[str, int, int, str]:
+    answers = [result.same_eye for result in results]
+    agreements = [result.evidence.vessel_agreement for result in results if result.evidence]
+    spread = f"{min(agreements):.2f}-{max(agreements):.2f}" if agreements else ""
+    return share([answer is True for answer in answers]), answers.count(False), answers.count(None), spread
+
+
+def _noise(kind: str, results: list[ComparisonResult]) -> tuple[object, ...]:
+    changes = [change for result in results if (change := getattr(result, kind))]
+    changes = [change for change in changes if change.first_mm2 or change.second_mm2]
+    if not changes:
+        return kind, 0, "", "", ""
+    areas = [(change.first_mm2 + change.second_mm2) / 2 for change in changes]
+    moved = [change.gained_mm2 + change.lost_mm2 for change in changes]
+    return kind, len(changes), f"{np.median(areas):.3f}", f"{np.median(moved):.3f}", f"{max(moved):.3f}"

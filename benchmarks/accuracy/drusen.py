@@ -1,0 +1,103 @@
+"""Drusen per photograph, and what the enhancement gains on labelled bright lesions."""
+
+import cv2
+import numpy as np
+
+from benchmarks.accuracy.figures import auc, interval, share, table
+from benchmarks.accuracy.running import analyse
+from core.artifacts.source import Source
+from core.imaging.frame import WORKING_SIDE_PX
+from core.lesions.drusen import enhancement
+from core.lesions.drusen.enhancement import GREEN, Colours
+from core.lesions.drusen.result import Drusen
+from core.options import Options
+from core.stored import INSIDE, load_layer
+from core.values import Array
+from training.datasets import Sample, samples
+
+_OPTIONS = Options(analyses=("quality", "exudates", "drusen"))
+_NEARBY = np.ones((61, 61), np.uint8)
+_CHANNELS = (
+    "Green",
+    "Principal component, chosen automatically (`drusen-pca.png`)",
+    "Principal component, chosen with the labels, as the paper's experts did",
+    "Green, light evened",
+    "Discriminant, light evened, found automatically (`drusen-enhanced.png`)",
+    "Discriminant, light evened, fitted to the labels: the best that any mix can do",
+)
+
+
+def report() -> str:
+    labelled = [sample for sample in samples("odir", "test") if sample.labels["has_drusen"]]
+    truth = np.array([sample.labels["has_drusen"] == "1" for sample in labelled])
+    sections = [analyse(sample.path, _OPTIONS).result.drusen for sample in labelled]
+    answers = _answers(sections)
+    probabilities = [section.probability if section else 0.5 for section in sections]
+    detection = [
+        (f"AUC, {truth.sum()} with drusen, {(~truth).sum()} normal", interval(auc, truth, probabilities), 0.82),
+        ("With drusen, answered false", share(answers[truth] == "False"), "20% at most"),
+        ("Normal, answered true", share(answers[~truth] == "True"), "10% at most"),
+        ("Answered null", share(answers == "None"), "35% at most"),
+    ]
+
+    diabetic = [(sample, analyse(sample.path, _OPTIONS)) for sample in samples("idrid_lesions", "test")]
+    healthy_hrf = [sample for sample in samples("hrf", "test") if "_h" in sample.path.stem]
+    groups = {
+        name: _answers([analyse(sample.path, _OPTIONS).result.drusen for sample in members])
+        for name, members in (("`chase`, children", samples("chase", "test")), ("`hrf`, healthy", healthy_hrf))
+    }
+    groups["`odir`, normal"] = answers[~truth]
+    groups["All healthy (must: nine in ten clean)"] = np.concatenate(list(groups.values()))
+    groups["`idrid_lesions`: exudates, drusen not labelled"] = _answers([each.result.drusen for _, each in diabetic])
+    clean = [
+        (name, share(got == "False"), np.sum(got == "None"), np.sum(got == "True")) for name, got in groups.items()
+    ]
+
+    ratios = np.array([_ratios(sample, source) for sample, source in diabetic])
+    gains = [
+        (name, *(cell for area in (0, 1) for cell in _against_green(ratios[:, area, index], ratios[:, area, 0])))
+        for index, name in enumerate(_CHANNELS)
+    ]
+    return "\n\n".join(
+        [
+            "## Drusen",
+            "The labels of `odir` come from diagnostic keywords. No set has drusen masks, so outlines, counts and "
+            "sizes are unvalidated.",
+            table(("`odir`", "measured", "must"), detection),
+            table(("photographs", "answered false", "null", "true"), clean),
+            f"Contrast-to-noise ratio of the hard exudates in {len(ratios)} `idrid_lesions` photographs, the only "
+            "labelled bright lesions, against the whole retina and against the retina within about 0.4 mm of them. "
+            "Each ratio is the median over photographs, and a gain is its quotient by green's. Kriščiukaitis and "
+            "others report a gain of 10 or more for the principal component, on drusen.",
+            table(("channel", "whole retina", "gain", "nearby retina", "gain"), gains),
+        ]
+    )
+
+
+def _answers(sections: list[Drusen | None]) -> Array:
+    return np.array([str(section.present if section else None) for section in sections])
+
+
+def _ratios(sample: Sample, source: Source) -> list[list[float]]:
+    """Each channel's contrast-to-noise ratio, against the whole retina and against that near the lesions."""
+    frame = sample.frame(WORKING_SIDE_PX)
+    retina = enhancement.searched_retina(frame, load_layer(source.files, "disc") >= INSIDE)
+    lesions = retina & (sample.layer("exudates", frame) >= INSIDE)
+    flat = enhancement.flatten(frame)
+    guessed = enhancement.brightest_spots(flat, retina)
+    component = Colours.of(frame.rgb, guessed, retina).principal_component()
+    chosen = Colours.of(frame.rgb, lesions, retina).principal_component()
+    discriminant = Colours.of(flat, guessed, retina).discriminant()
+    ratios = []
+    for area in (retina, retina & cv2.dilate(lesions.view(np.uint8), _NEARBY).view(bool)):
+        plain, even = Colours.of(frame.rgb, lesions, area), Colours.of(flat, lesions, area)
+        ratios.append(
+            [plain.contrast_to_noise(direction) for direction in (GREEN, component, chosen)]
+            + [even.contrast_to_noise(direction) for direction in (GREEN, discriminant, even.discriminant())]
+        )
+    return ratios
+
+
+def _against_green(ratios: Array, green: Array) -> tuple[str, str]:
+    gain = interval(lambda these, before: float(np.median(these) / np.median(before)), ratios, green, digits=2)
+    return f"{np.median(ratios):.2f}", gain

@@ -1,0 +1,1 @@
+"""Two visits: whether they show one eye, how they align, and what changed."""

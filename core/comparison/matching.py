@@ -1,0 +1,82 @@
+"""Finds the best alignment of two visits, and judges whether they show one eye."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from core.comparison.centrelines import Agreement, measure_agreement, refine
+from core.comparison.keypoints import propose_alignments
+from core.comparison.result import Doubt
+from core.comparison.signature import signature_similarity
+from core.comparison.visit import Visit
+from core.comparison.warp import Warp
+from core.values import Array
+
+# Chosen on training patients; see docs/comparisons.md.
+_SAME_AGREEMENT = 0.55
+_OTHER_AGREEMENT = 0.4
+_SAME_SIGNATURE = 0.5
+# A few vessels can be bent onto any others. In working-frame pixels, of which a clear photograph has about 12,000.
+_MIN_SHARED_LENGTH_PX = 1000
+_MIN_TREE_LENGTH_PX = 3000
+_LOWEST_GRADABLE = 3
+
+
+@dataclass(frozen=True)
+class Match:
+    """A `warp` between working frames, and the boolean layer of the first that is `shared` with the second."""
+
+    warp: Warp
+    shared: Array
+    keypoint_matches: int
+    agreement: Agreement
+    signature_similarity: float
+
+    @property
+    def holds(self) -> bool:
+        return self.agreement.share >= _SAME_AGREEMENT and self.signature_similarity >= _SAME_SIGNATURE
+
+
+def best_match(first: Visit, second: Visit) -> Match | None:
+    """Keypoints only propose; the vessels decide. None if no proposal brings enough of them together."""
+    tried = []
+    for start, keypoint_matches in _starts(first, second):
+        warp = refine(Warp.from_affine(start), first.centrelines, second.centrelines)
+        agreement = measure_agreement(warp, first.centrelines, second.centrelines)
+        if agreement.length_px >= _MIN_SHARED_LENGTH_PX:
+            tried.append((warp, keypoint_matches, agreement))
+    if not tried:
+        return None
+    warp, keypoint_matches, agreement = max(tried, key=lambda each: each[2].share)
+    size = (first.frame.side, first.frame.side)
+    shared = first.centrelines.mask & warp.pull(second.centrelines.mask, size)
+    layers = (first.vessels, warp.pull(second.vessels, size), shared)
+    similarity = signature_similarity(*(layer[::2, ::2] for layer in layers))
+    return Match(warp, shared, keypoint_matches, agreement, similarity)
+
+
+def doubt_about_difference(first: Visit, second: Visit, match: Match | None) -> Doubt | None:
+    """Why a failure to match might not mean that the eyes differ."""
+    results = [visit.source.result for visit in (first, second)]
+    # The grade, not the verdict: a sharp photograph of the wrong eye is also told to retake.
+    if min(result.quality.grade for result in results) < _LOWEST_GRADABLE:
+        return "too_poor"
+    if min(len(visit.centrelines.points) for visit in (first, second)) < _MIN_TREE_LENGTH_PX:
+        return "too_poor"
+    one, other = (result.anatomy for result in results)
+    if not (one and other and ((one.disc and other.disc) or (one.fovea and other.fovea))):
+        return "no_shared_landmark"
+    if one.wide_field != other.wide_field:
+        return "different_magnification"
+    return "weak_agreement" if match and match.agreement.share >= _OTHER_AGREEMENT else None
+
+
+def _starts(first: Visit, second: Visit) -> Iterator[tuple[Array, int]]:
+    yield from propose_alignments(first.keypoints, second.keypoints)
+    sources, targets = first.landmarks, second.landmarks
+    if sources is not None and targets is not None:
+        matrix, _ = cv2.estimateAffinePartial2D(sources, targets)
+        if matrix is not None and np.isfinite(matrix).all():
+            yield matrix, 0

@@ -1,0 +1,79 @@
+"""A comparison's pictures. They are drawn on request from both jobs, so none outlives a job that is erased."""
+
+from collections.abc import Callable
+from typing import get_args
+
+import cv2
+import numpy as np
+
+from core.artifacts.masks import png
+from core.artifacts.overlay import MAX_SIDE_PX
+from core.artifacts.source import Artifact, Source
+from core.comparison.change import ChangeLayers
+from core.comparison.result import ComparisonResult, LesionKind
+from core.comparison.visit import RIM_PX, working_frame
+from core.comparison.warp import Warp
+from core.imaging.frame import WORKING_SIDE_PX, frame_to_upload, from_layer, upload_to_frame
+from core.imaging.resampling import resize
+from core.stored import INSIDE
+from core.values import Array
+
+DrawPair = Callable[[Source, Source, ComparisonResult, int | None], Artifact]
+
+# Told apart with any common colour blindness.
+_GAINED, _LOST, _KEPT = (255, 90, 0), (0, 140, 255), (255, 255, 255)
+
+
+def pictures_of(comparison: ComparisonResult) -> dict[str, DrawPair]:
+    """Each picture's name, and the function that draws it."""
+    offered: dict[str, DrawPair] = {"aligned.png": draw_aligned} if comparison.alignment else {}
+    if comparison.exudates or comparison.drusen:
+        offered["change.png"] = draw_change
+    return offered
+
+
+def draw_aligned(first: Source, second: Source, comparison: ComparisonResult, max_side: int | None) -> Artifact:
+    """The second photograph, laid over the first's pixels."""
+    size = first.size(min(max_side or MAX_SIDE_PX, MAX_SIDE_PX))
+    # At about the picture's own resolution, so that warping does not alias.
+    diameter_px = 2 * first.fov.radius_px * size[0] / first.fov.width
+    other = second.size(max(1, round(max(second.size()) * diameter_px / (2 * second.fov.radius_px))))
+    pixels = resize(second.photograph(min(other)).pixels, *other)
+    warp = _warp(comparison).between(_resizing(size, first.size()), _resizing(second.size(), other))
+    return png(warp.pull(pixels, size))
+
+
+def draw_change(first: Source, second: Source, comparison: ComparisonResult, max_side: int | None) -> Artifact:
+    """The first photograph in grey, dimmed where the second does not reach, with lesions gained, lost and kept."""
+    side = WORKING_SIDE_PX
+    warp = _warp(comparison).between(frame_to_upload(first.fov, side), upload_to_frame(second.fov, side))
+    earlier, later = working_frame(first), working_frame(second)
+    shared = earlier.inner_mask(RIM_PX) & warp.pull(later.inner_mask(RIM_PX), (side, side))
+    size = first.size(min(max_side or MAX_SIDE_PX, MAX_SIDE_PX))
+
+    def spread(layer: Array) -> Array:
+        return from_layer(layer.view(np.uint8) * np.uint8(255), first.fov, size) >= INSIDE
+
+    green = earlier.rgb[..., 1]
+    grey = cv2.convertScaleAbs(green * np.where(shared, 100, 40) / max(1, np.median(green[shared])))
+    picture = cv2.merge([from_layer(grey, first.fov, size)] * 3)
+    changes = [
+        ChangeLayers.of(kind, first, second, warp, shared) for kind in get_args(LesionKind) if getattr(comparison, kind)
+    ]
+    for change in changes:
+        picture[spread(change.first | change.second)] = _KEPT
+    for change in changes:
+        picture[spread(change.lost)] = _LOST
+        picture[spread(change.gained)] = _GAINED
+    return png(picture)
+
+
+def _warp(comparison: ComparisonResult) -> Warp:
+    assert comparison.alignment
+    return Warp(np.array(comparison.alignment.quadratic))
+
+
+def _resizing(size: tuple[int, int], to: tuple[int, int]) -> Array:
+    """The 2 x 3 matrix between the pixels of two sizes of one image."""
+    zoom = np.divide(to, size)
+    return np.column_stack([np.diag(zoom), (zoom - 1) / 2])

@@ -1,0 +1,50 @@
+"""One photograph, made ready for comparing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.artifacts.source import Source
+from core.comparison.centrelines import Centrelines
+from core.comparison.keypoints import Keypoints, find_keypoints
+from core.imaging.frame import WORKING_SIDE_PX, Frame, prepare_frame
+from core.stored import INSIDE, load_layer
+from core.values import Array
+from core.vessels import network
+
+# Vessels and lesions are unreliable this close to the rim.
+RIM_PX = 12
+
+
+@dataclass(frozen=True)
+class Visit:
+    """`vessels` is a boolean layer of the working `frame`."""
+
+    source: Source
+    frame: Frame
+    vessels: Array
+    centrelines: Centrelines
+    keypoints: Keypoints
+
+    @classmethod
+    def of(cls, source: Source) -> "Visit":
+        frame = working_frame(source)
+        # The limits for a match hold for the network's vessels, so another method's are not used.
+        if source.result.vessels and source.result.vessels.method == "network":
+            vessels = load_layer(source.files, "vessels") >= INSIDE
+        else:
+            vessels = network.segment(frame) > 0.5
+        centrelines = Centrelines.of(vessels, frame.inner_mask(RIM_PX))
+        return cls(source, frame, vessels, centrelines, find_keypoints(frame, vessels))
+
+    @property
+    def landmarks(self) -> Array | None:
+        """The disc's and the fovea's (x, y) in the frame, if both are seen."""
+        anatomy = self.source.result.anatomy
+        if not anatomy or not anatomy.disc or not anatomy.fovea:
+            return None
+        return np.array([self.frame.from_upload(point)[::-1] for point in (anatomy.disc, anatomy.fovea)])
+
+
+def working_frame(source: Source) -> Frame:
+    return prepare_frame(source.photograph(WORKING_SIDE_PX), WORKING_SIDE_PX, source.fov)
