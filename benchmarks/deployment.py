@@ -1,6 +1,7 @@
 """The real service on loopback, for benchmarks and tests."""
 
 import os
+import secrets
 import signal
 import socket
 import subprocess
@@ -25,8 +26,11 @@ _ROOT = Path(__file__).parent.parent
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
+    """Below the range that outgoing connections draw from, so that it is still free when a server restarts."""
+    while True:
+        port = 10_000 + secrets.randbelow(22_000)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def wait_until(condition: Callable[[], T | None], timeout_s: float = 180) -> T:

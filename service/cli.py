@@ -5,7 +5,7 @@ import sys
 import typer
 from pydantic import ValidationError
 
-from service.commands import clinics, keys, serve
+from service.commands import analyze, audit, clinics, keys, openapi, serve
 from store.errors import OUTAGES, RefusedError
 
 app = typer.Typer(
@@ -16,7 +16,11 @@ app = typer.Typer(
 )
 app.command()(serve.serve)
 app.command()(serve.worker)
+app.command()(analyze.analyze)
 app.command()(serve.migrate)
+app.command()(serve.health)
+app.command()(audit.audit)
+app.command()(openapi.openapi)
 app.add_typer(keys.app, name="keys")
 app.add_typer(clinics.app, name="clinics")
 

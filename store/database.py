@@ -1,8 +1,9 @@
 """Connections to SQLite or PostgreSQL, and the schema's migrations."""
 
 import sqlite3
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import sqlalchemy as sa
 from alembic import command
@@ -29,6 +30,8 @@ class Database:
             hide_parameters=True,
             isolation_level="AUTOCOMMIT",
         )
+        # SQLite makes a second writer sleep and retry; threads that queue here go in order, without the sleeps.
+        self._one_writer = threading.Lock() if self._is_sqlite else nullcontext()
         if self._is_sqlite:
             sa.event.listen(self._engine, "connect", _configure_sqlite)
 
@@ -39,7 +42,7 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:
         """A transaction, on disk once the block ends."""
-        with self._engine.connect() as connection, connection.begin():
+        with self._one_writer, self._engine.connect() as connection, connection.begin():
             # SQLite does not wait for the write lock in a transaction that has already read.
             connection.exec_driver_sql("BEGIN IMMEDIATE" if self._is_sqlite else "BEGIN")
             yield connection

@@ -61,8 +61,12 @@ def report_alive(connection: sa.Connection, worker: str, lane: Lane, lease_s: fl
     connection.execute(insert.on_conflict_do_update(index_elements=["name"], set_=until))
 
 
-def live_workers(connection: sa.Connection) -> Counter[Lane]:
-    return Counter(connection.scalars(sa.select(workers.c.lane).where(workers.c.alive_until > now())))
+def live_workers(connection: sa.Connection, host: str | None = None) -> Counter[Lane]:
+    """How many each lane has. A worker's name begins with its host's and a slash."""
+    alive = sa.select(workers.c.lane).where(workers.c.alive_until > now())
+    return Counter(
+        connection.scalars(alive.where(workers.c.name.startswith(f"{host}/" if host else "", autoescape=True)))
+    )
 
 
 def lanes_to_wake(connection: sa.Connection) -> list[Lane]:

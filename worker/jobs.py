@@ -1,5 +1,6 @@
 """Jobs: accepting a photograph, analysing it in two steps, and opening it again afterwards."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -26,6 +27,8 @@ SPECTRAL_MODEL = "spectral_model"
 SPECTRAL_MODEL_FILE = "model.npz"
 
 _DEFAULTS = Options()
+# An inspection holds the whole file in memory.
+_INSPECTIONS = threading.BoundedSemaphore(4)
 _ANALYSIS = f" *({'|'.join(get_args(Analysis))}) *"
 
 Reference = Annotated[str, Field(max_length=256, description="The caller's own text.", examples=["visit-17"])]
@@ -86,7 +89,8 @@ def draft_job(
     fingerprint: str | None = None,
 ) -> Draft:
     """Check a photograph, without decoding it, and draft its job. Frames that differ need a `frame_index`."""
-    header = inspect(upload, max_pixels=store.settings.max_pixels)
+    with _INSPECTIONS:
+        header = inspect(upload, max_pixels=store.settings.max_pixels)
     if header.frames_differ and frame_index is None:
         raise RefusedError(
             "several_frames",

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import secrets
 import signal
+import socket
 import threading
 import time
 from ctypes import c_bool
@@ -58,7 +59,7 @@ class _Pool:
     _runner: Runner
 
     def __init__(self, settings: Settings, lane: Lane) -> None:
-        self.name = secrets.token_hex(6)
+        self.name = f"{socket.gethostname()}/{secrets.token_hex(6)}"
         self._settings = settings
         self._lane = lane
         self._pid = os.getpid()

@@ -1,10 +1,10 @@
-"""`fundusight serve`, `worker` and `migrate`."""
+"""`fundusight serve`, `worker`, `migrate` and `health`."""
 
 import socket
 from functools import partial
 from importlib.resources import files
 from shlex import quote
-from typing import Annotated
+from typing import Annotated, get_args
 
 import typer
 
@@ -12,6 +12,8 @@ from service.commands.cores import usable_cores
 from service.commands.opening import opened_store
 from store.errors import RefusedError
 from store.keys import create_key, list_keys
+from store.leases import live_workers
+from store.records import Lane
 from worker.logs import configure_logs
 from worker.processes import supervise
 
@@ -50,6 +52,15 @@ def migrate() -> None:
     """Bring the database's schema up to date. Every other command does so too."""
     with opened_store():
         print("The database is up to date.")
+
+
+def health() -> None:
+    """Count this machine's live workers. Exits with 1 if a lane has none."""
+    with opened_store() as store, store.read() as connection:
+        alive = live_workers(connection, socket.gethostname())
+    print(", ".join(f"{lane}: {alive[lane]}" for lane in get_args(Lane)))
+    if set(alive) != set(get_args(Lane)):
+        raise typer.Exit(1)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -1,0 +1,123 @@
+"""Runs the pipeline over many files, a process for each core."""
+
+import multiprocessing
+import os
+import shutil
+import signal
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+
+from core import pipeline
+from core.artifacts.catalogue import artifacts_of
+from core.artifacts.source import Source
+from core.errors import AnalysisError
+from core.imaging.decoding import inspect
+from core.options import Options
+from service.batch.finding import Found
+from service.batch.summary import Row, result_cells
+from store.settings import Settings
+from worker.processes import exit_with_parent
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What to do with each file. `artifacts` are names or patterns."""
+
+    settings: Settings
+    options: Options
+    artifacts: tuple[str, ...]
+    max_side: int | None
+    spectral_model: Path | None
+
+
+def analyse_files(files: list[Found], plan: Plan, processes: int) -> Iterator[list[Row]]:
+    """Each file's rows, as it ends. With a pool for each process, a file that kills one fails alone."""
+    waiting = deque(files)
+    running: dict[Future[list[Row]], tuple[Found, ProcessPoolExecutor]] = {}
+
+    def start_next(pool: ProcessPoolExecutor) -> None:
+        if waiting:
+            found = waiting.popleft()
+            running[pool.submit(_analyse_file, found, plan)] = found, pool
+        else:
+            pool.shutdown()
+
+    for _ in range(min(processes, len(files))):
+        start_next(_new_pool())
+    while running:
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            found, pool = running.pop(future)
+            try:
+                rows = future.result()
+            except BrokenProcessPool:
+                rows, pool = [_failure("worker_crashed", "The analysis crashed on this file.")], _new_pool()
+            start_next(pool)
+            yield [{"file": str(found.path)} | row for row in rows]
+
+
+def _new_pool() -> ProcessPoolExecutor:
+    # Spawned, because the progress bar's thread may hold a lock at the moment of a fork.
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start_process, (os.getpid(),))
+
+
+def _start_process(parent_pid: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    exit_with_parent(parent_pid)
+
+
+def _analyse_file(found: Found, plan: Plan) -> list[Row]:
+    """A row for each different frame."""
+    try:
+        _check_size(found.path, plan.settings.max_upload_bytes)
+        header = inspect(found.path, max_pixels=plan.settings.max_pixels)
+    except AnalysisError as error:
+        skipped = not found.named and error.code == "unsupported_format"
+        return [_failure(error.code, error.message) | ({"status": "skipped"} if skipped else {})]
+    except OSError as error:
+        return [_failure("unreadable_file", f"The file cannot be read: {error.strerror}.")]
+    # Artifacts of an earlier run must not pass for this one's.
+    shutil.rmtree(found.results, ignore_errors=True)
+    if not header.frames_differ:
+        return [_analyse_frame(found.path, 0, found.results, plan)]
+    frames = range(header.frame_count)
+    return [_analyse_frame(found.path, index, found.results / f"frame-{index}", plan) for index in frames]
+
+
+def _check_size(path: Path, limit: int) -> None:
+    if path.stat().st_size > limit:
+        raise AnalysisError("upload_too_large", f"The file is too large: the limit is {limit / 1e6:g} MB.")
+
+
+def _analyse_frame(path: Path, frame_index: int, folder: Path, plan: Plan) -> Row:
+    options = plan.options.model_copy(update={"frame_index": frame_index})
+    try:
+        findings = pipeline.assess(path, options)
+        files = dict(findings.files)
+        if pipeline.needs_examining(findings.result, options):
+            model = plan.spectral_model.read_bytes() if plan.spectral_model else None
+            findings = pipeline.examine(path, options, findings, spectral_model=model)
+        _save(Source(lambda: path, options, findings.result, {**files, **findings.files}), folder, plan)
+    except AnalysisError as error:
+        return _failure(error.code, error.message) | {"frame": frame_index}
+    except Exception as error:
+        return _failure("internal_error", f"{type(error).__name__}: {error}") | {"frame": frame_index}
+    return {"frame": frame_index, "status": "succeeded", "results": str(folder), **result_cells(findings.result)}
+
+
+def _save(source: Source, folder: Path, plan: Plan) -> None:
+    """`result.json` comes last, so it vouches for the files beside it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, draw in artifacts_of(source.result).items():
+        if any(fnmatch(name, pattern) for pattern in plan.artifacts):
+            with (folder / name).open("wb") as file:
+                file.writelines(draw(source, plan.max_side).chunks)
+    (folder / "result.json").write_text(source.result.model_dump_json(indent=2), encoding="utf-8")
+
+
+def _failure(code: str, message: str) -> Row:
+    return {"status": "failed", "error_code": code, "error": message}

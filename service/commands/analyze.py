@@ -1,0 +1,69 @@
+"""`fundusight analyze`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, get_args
+
+import typer
+from rich.console import Console
+from rich.progress import track
+
+from core.options import Analysis, ExudateMethod, Options, QualityMethod, SpectralMethod, VesselMethod
+from service.batch.finding import find_files
+from service.commands.cores import usable_cores
+from store.errors import RefusedError
+from store.settings import Settings
+
+_DEFAULTS = Options()
+_USUAL_ARTIFACTS = ("overlay.jpg", "fov.png", "vessels.png", "disc.png", "exudates.png", "drusen.png")
+
+
+def analyze(
+    paths: Annotated[list[Path], typer.Argument(exists=True, help="Photographs, or folders to search.")],
+    out: Annotated[Path, typer.Option(file_okay=False, help="Where the results and summary.csv go.")],
+    analyses: Annotated[str, typer.Option(help="A comma list.")] = ",".join(get_args(Analysis)),
+    vessel_method: VesselMethod = _DEFAULTS.vessel_method,
+    quality_method: QualityMethod = _DEFAULTS.quality_method,
+    exudate_method: ExudateMethod = _DEFAULTS.exudate_method,
+    spectral_method: SpectralMethod = _DEFAULTS.spectral_method,
+    spectral_model: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="A model's file.")] = None,
+    camera_inverts: Annotated[bool, typer.Option(help="The pictures are upside down.")] = False,
+    artifact: Annotated[
+        list[str] | None, typer.Option(help="Also write this, beside the masks and overlay: cube.npy, 'band-*'.")
+    ] = None,
+    max_side: Annotated[int | None, typer.Option(min=1, help="Shrink artifacts to fit this many pixels.")] = None,
+    workers: Annotated[int | None, typer.Option(min=1, help="By default one for each core.")] = None,
+) -> None:
+    """Analyse photographs without a server. Exits with 1 if any failed."""
+    from service.batch.analysing import Plan, analyse_files
+    from service.batch.summary import Row, write_summary
+
+    options = Options(
+        analyses=[name.strip() for name in analyses.split(",")],
+        vessel_method=vessel_method,
+        quality_method=quality_method,
+        exudate_method=exudate_method,
+        spectral_method=spectral_method,
+        camera_inverts=camera_inverts,
+    )
+    plan = Plan(Settings(), options, (*_USUAL_ARTIFACTS, *(artifact or ())), max_side, spectral_model)
+    summary = out / "summary.csv"
+    files = [found for found in find_files(paths, out) if found.path.resolve() != summary.resolve()]
+    if not files:
+        raise RefusedError("not_found", "There are no files in the folders given.")
+    out.mkdir(parents=True, exist_ok=True)
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    ended = analyse_files(files, plan, workers or usable_cores())
+    rows: list[Row] = []
+    try:
+        for new_rows in track(ended, "Analysing", total=len(files), console=console):
+            rows += new_rows
+            for row in new_rows:
+                if row["status"] == "failed":
+                    console.print(f"{row['file']!r}: {row['error']}")
+    finally:
+        write_summary(summary, sorted(rows, key=lambda row: row["file"]))
+    counts = Counter(row["status"] for row in rows)
+    print(f"{counts['succeeded']} analysed, {counts['failed']} failed, {counts['skipped']} not images. See {summary}")
+    if counts["failed"] or not counts["succeeded"]:
+        raise typer.Exit(1)

@@ -1,0 +1,50 @@
+"""Completes the OpenAPI document that FastAPI derives from the routes."""
+
+import json
+from importlib.resources import files
+from typing import Any
+
+from service.problems import MEDIA_TYPE, Problem
+
+_SCHEMAS = "#/components/schemas/"
+_PROBLEMS = {
+    "400": "The body is malformed.",
+    "401": "The API key is missing, unknown or revoked.",
+    "404": "It does not exist, or is another clinic's.",
+    "408": "The upload stalled.",
+    "409": "It is not ready, or not set up.",
+    "413": "Past a limit on bytes, pixels, frames or files.",
+    "415": "Not a format that the service reads.",
+    "422": "A field or the file is not valid; `detail` names the cause.",
+    "429": "Past one of the clinic's limits. Try again after `Retry-After` seconds.",
+    "503": "The database or the storage is away. Try again after `Retry-After` seconds.",
+    "507": "The disk is full. Nothing was stored.",
+}
+_ONLY_WITH_A_BODY = ("400", "408", "413", "415")
+
+
+def complete(document: dict[str, Any]) -> dict[str, Any]:
+    """Add the problems that any route may answer with, in place of FastAPI's own error shape, and the examples."""
+    schemas = document["components"]["schemas"]
+    problem = Problem.model_json_schema(ref_template=_SCHEMAS + "{model}")
+    schemas |= problem.pop("$defs") | {"Problem": problem}
+    del schemas["HTTPValidationError"], schemas["ValidationError"]
+    for name, example in json.loads((files("service") / "examples.json").read_bytes()).items():
+        schemas[name]["examples"] = [example]
+    document["components"]["responses"] = {
+        f"Problem{status}": {"description": text, "content": {MEDIA_TYPE: {"schema": {"$ref": _SCHEMAS + "Problem"}}}}
+        for status, text in _PROBLEMS.items()
+    }
+    for path in document["paths"].values():
+        for operation in path.values():
+            if "security" in operation:
+                _add_problems(operation)
+    return document
+
+
+def _add_problems(operation: dict[str, Any]) -> None:
+    responses = operation["responses"]
+    responses.pop("422", None)
+    for status in _PROBLEMS:
+        if "requestBody" in operation or status not in _ONLY_WITH_A_BODY:
+            responses.setdefault(status, {"$ref": f"#/components/responses/Problem{status}"})
