@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from scipy.sparse import csc_array
 from scipy.spatial.distance import pdist
 
 from core.values import Array
@@ -77,16 +78,16 @@ def fuzzy_c_means(
     origin = weights @ points / total
     centred = points - origin
     covariance = (centred.T * weights) @ centred / total
-    metric = _metric(covariance, norm)
+    metric = metric_of(covariance, norm)
     spread = np.sqrt(np.trace(metric.T @ covariance @ metric)) or 1.0
-    exact = pool(centred @ (metric / spread), weights / total, _EXACT_CELL)
+    distinct, shares = _pool(centred @ (metric / spread), len(origin), weights / total, _EXACT_CELL)
 
     if start is None:
-        coarse = _coarsen(*exact, _COARSE_POINTS_PER_CLUSTER * clusters)
+        coarse = coarsen(distinct, len(origin), _COARSE_POINTS_PER_CLUSTER * clusters, shares)
         centres, _ = _converge(*coarse, _split(*coarse, clusters), fuzziness, tolerance, max_iterations)
     else:
         centres = (start - origin) @ (metric / spread)
-    centres, objective = _converge(*exact, centres, fuzziness, tolerance, max_iterations)
+    centres, objective = _converge(distinct, shares, centres, fuzziness, tolerance, max_iterations)
     centres = centres @ np.linalg.inv(metric / spread) + origin
     if start is None:
         centres = centres[np.argsort(centres[:, 0], kind="stable")]
@@ -106,15 +107,8 @@ def best_clustering(
     return min(candidates, key=lambda clustering: clustering.xie_beni)
 
 
-def pool(points: Array, weights: Array, cell: float) -> tuple[Array, Array]:
-    """The weighted mean and the summed weight of the points in each cell of a grid."""
-    multipliers = np.random.default_rng(0).integers(1 << 62, size=points.shape[1]) | 1
-    _, cells = np.unique(np.round(points / cell).astype(np.int64) @ multipliers, return_inverse=True)
-    totals = np.bincount(cells, weights)
-    return np.column_stack([np.bincount(cells, weights * column) / totals for column in points.T]), totals
-
-
-def _metric(covariance: Array, norm: Norm) -> Array:
+def metric_of(covariance: Array, norm: Norm) -> Array:
+    """The matrix that turns this norm into the Euclidean one."""
     if norm == "euclidean" or not covariance.any():
         return np.eye(len(covariance))
     variances, axes = (
@@ -123,13 +117,22 @@ def _metric(covariance: Array, norm: Norm) -> Array:
     return np.asarray(axes / np.sqrt(np.maximum(variances, 1e-12 * variances.max())))
 
 
-def _coarsen(points: Array, weights: Array, limit: int) -> tuple[Array, Array]:
-    """At most about `limit` stand-ins, on which most iterations are run."""
-    cell = 1 / 64
-    while len(points) > limit and cell < 0.2:
-        points, weights = pool(points, weights, cell)
-        cell *= 1.5
-    return points, weights
+def coarsen(rows: Array, dimensions: int, limit: int, weights: Array | None = None) -> tuple[Array, Array]:
+    """About `limit` weighted stand-ins at most: means of the rows whose first `dimensions` columns are close."""
+    weights = np.ones(len(rows)) if weights is None else weights
+    spread = np.sqrt(rows[:, :dimensions].var(axis=0).sum()) or 1.0
+    for cell in np.geomspace(0.01, 0.2, 10):
+        if len(rows) > limit:
+            rows, weights = _pool(rows, dimensions, weights, cell * spread)
+    return rows, weights
+
+
+def _pool(rows: Array, dimensions: int, weights: Array, cell: float) -> tuple[Array, Array]:
+    """The weighted mean and the summed weight of the rows in each cell of a grid."""
+    multipliers = np.random.default_rng(0).integers(1 << 62, size=dimensions) | 1
+    _, cells = np.unique(np.round(rows[:, :dimensions] / cell).astype(np.int64) @ multipliers, return_inverse=True)
+    totals = np.bincount(cells, weights)
+    return csc_array((weights, cells, np.arange(len(rows) + 1))) @ rows / totals[:, None], totals
 
 
 def _split(points: Array, weights: Array, clusters: int) -> Array:

@@ -1,0 +1,36 @@
+"""Trains the default spectral model on simulated eyes: `python -m training.spectral`."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from core.spectral.colorimetry import LUMINANCE, SRGB_RESPONSE
+from core.spectral.learning import Pixels, Recipe
+from core.spectral.model import DEFAULT_MODEL, Model
+from training.fundus_simulation import NASAL, simulate_eye
+
+_EYES = 1500
+_VESSELS = ("artery", "vein")
+# What is left of uneven illumination after its correction, as a standard deviation of the logarithm.
+_LEFTOVER_SHADING = 0.2
+
+
+def simulated_picture(rng: np.random.Generator) -> Pixels:
+    """An eye whose exposure has been corrected as a photograph's is."""
+    background, tissues = simulate_eye(rng)
+    spectra = np.vstack(list(tissues.values()))
+    exposure = (NASAL.reflectance() @ SRGB_RESPONSE @ LUMINANCE) / (background @ SRGB_RESPONSE @ LUMINANCE)
+    spectra *= exposure * rng.lognormal(0, _LEFTOVER_SHADING, (len(spectra), 1))
+    on_vessel = np.concatenate([np.full(len(rows), name in _VESSELS) for name, rows in tissues.items()])
+    return Pixels(spectra @ SRGB_RESPONSE, spectra, on_vessel)
+
+
+def main() -> None:
+    rng = np.random.default_rng(0)
+    model = Model.trained([simulated_picture(rng) for _ in range(_EYES)], SRGB_RESPONSE, Recipe(), "simulated")
+    # An unknown camera's balance cannot be told from pigmentation, so every background is brought to one colour.
+    DEFAULT_MODEL.write_bytes(replace(model, backgrounds=NASAL.reflectance()[None] @ SRGB_RESPONSE).to_bytes())
+
+
+if __name__ == "__main__":
+    main()
