@@ -10,7 +10,7 @@ from fastapi import FastAPI
 from fastapi.concurrency import run_in_threadpool
 from fastapi_offline import FastAPIOffline
 
-from service import artifacts, comparisons, health, jobs, metrics, openapi
+from service import artifacts, comparisons, exams, health, jobs, metrics, openapi, spectral_models
 from service.access import Shared
 from service.gateway import Gateway
 from service.problems import handle_problems
@@ -20,7 +20,9 @@ from worker.wiring import open_store
 ROUTERS = [
     jobs.router,
     artifacts.router,
+    exams.router,
     comparisons.router,
+    spectral_models.router,
     health.router,
     metrics.router,
 ]

@@ -32,7 +32,9 @@ class Settings(BaseSettings):
     time_limit_s: PositiveFloat = 300
     long_time_limit_s: PositiveFloat = 3_600
     lease_s: float = Field(default=15, ge=1)
+    orthanc_poll_s: PositiveFloat = 10
     retention_days: PositiveFloat | None = None
+    exam_quiet_s: PositiveFloat = 60
 
     metrics_token: SecretStr | None = None
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"

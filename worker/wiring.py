@@ -5,16 +5,18 @@ from functools import partial
 from store.settings import Settings
 from store.store import Store
 from store.transaction import Reaction
-from worker import comparisons, jobs
+from worker import comparisons, exams, jobs, spectral_models
 from worker.broker import make_celery, wake
 from worker.steps import Kind
 
 KINDS: dict[str, Kind] = {
     jobs.JOB: Kind(jobs.analyse),
+    exams.EXAM: Kind(exams.sum_up),
+    jobs.SPECTRAL_MODEL: Kind(spectral_models.train_model, long=True),
     comparisons.COMPARISON: Kind(comparisons.compare_jobs),
 }
 
-REACTIONS: list[Reaction] = []
+REACTIONS: list[Reaction] = [exams.follow_jobs]
 
 
 def open_store(settings: Settings) -> Store:

@@ -1,0 +1,66 @@
+"""Sorts a visit's photographs by eye and field."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from core.exams.result import SortedPhotograph, Use
+from core.options import Options
+from core.result import Result
+from core.values import Eye, RetinalField
+
+
+@dataclass(frozen=True)
+class Shot:
+    """One job of an exam. Without a result, it failed or was canceled before its verdict."""
+
+    job_id: str
+    options: Options
+    result: Result | None
+    rerun_of: str | None = None
+
+
+def sort_shots(shots: Sequence[Shot]) -> list[SortedPhotograph]:
+    """An entry for each shot, in order. Of each eye and field, the best is an accepted one, then the highest scored."""
+    rerun = {shot.rerun_of for shot in shots if shot.result}
+    entries = [_entry(shot, rerun=shot.job_id in rerun) for shot in shots]
+    # The id settles ties, so that the order of arrival never matters.
+    placed = sorted(
+        (entry for entry in entries if entry.use == "surpassed"), key=lambda entry: (merit(entry), entry.job_id)
+    )
+    best = {(entry.eye, entry.field): entry.job_id for entry in placed}.values()
+    return [entry.model_copy(update={"use": "best"}) if entry.job_id in best else entry for entry in entries]
+
+
+def merit(photograph: SortedPhotograph) -> tuple[bool, float]:
+    return photograph.verdict == "accept", photograph.score or 0
+
+
+def _entry(shot: Shot, *, rerun: bool) -> SortedPhotograph:
+    if shot.result is None:
+        return SortedPhotograph(job_id=shot.job_id, use="not_analysed")
+    eye, field = _place(shot.result, shot.options)
+    use: Use = "eye_unknown" if eye is None else "field_unknown" if field is None else "surpassed"
+    if shot.result.image.kind != "fundus":
+        use, field = "external" if shot.result.image.kind == "external" else "not_fundus", None
+    quality = shot.result.quality
+    return SortedPhotograph(
+        job_id=shot.job_id,
+        use="rerun" if rerun else use,
+        eye=eye,
+        field=field,
+        score=quality.score,
+        verdict=quality.verdict,
+        reasons=quality.reasons,
+    )
+
+
+def _place(result: Result, stated: Options) -> tuple[Eye | None, RetinalField | None]:
+    """What the photographer stated, unless the photograph contradicts it; otherwise what the photograph shows."""
+    eye, field = stated.eye, None if stated.field == "external" else stated.field
+    if (anatomy := result.anatomy) is None:
+        return eye, field
+    contradicted = {conflict.subject for conflict in anatomy.conflicts}
+    return (
+        anatomy.eye if eye is None or "eye" in contradicted else eye,
+        anatomy.field if field is None or "field" in contradicted else field,
+    )
