@@ -10,7 +10,19 @@ from fastapi import FastAPI
 from fastapi.concurrency import run_in_threadpool
 from fastapi_offline import FastAPIOffline
 
-from service import artifacts, comparisons, exams, health, jobs, metrics, openapi, spectral_models
+from service import (
+    artifacts,
+    comparisons,
+    deliveries,
+    exams,
+    health,
+    imports,
+    jobs,
+    metrics,
+    openapi,
+    spectral_models,
+    stow,
+)
 from service.access import Shared
 from service.gateway import Gateway
 from service.problems import handle_problems
@@ -23,6 +35,9 @@ ROUTERS = [
     exams.router,
     comparisons.router,
     spectral_models.router,
+    stow.router,
+    imports.router,
+    deliveries.router,
     health.router,
     metrics.router,
 ]

@@ -5,7 +5,7 @@ import sys
 import typer
 from pydantic import ValidationError
 
-from service.commands import analyze, audit, clinics, keys, openapi, serve
+from service.commands import addresses, analyze, audit, backup, clinics, keys, openapi, serve, train_spectral
 from store.errors import OUTAGES, RefusedError
 
 app = typer.Typer(
@@ -17,11 +17,15 @@ app = typer.Typer(
 app.command()(serve.serve)
 app.command()(serve.worker)
 app.command()(analyze.analyze)
+app.command()(train_spectral.train_spectral)
 app.command()(serve.migrate)
 app.command()(serve.health)
+app.command()(backup.backup)
 app.command()(audit.audit)
 app.command()(openapi.openapi)
 app.add_typer(keys.app, name="keys")
+clinics.app.command()(addresses.pacs)
+clinics.app.command()(addresses.webhook)
 app.add_typer(clinics.app, name="clinics")
 
 

@@ -10,17 +10,14 @@ from pydantic import ConfigDict, Field
 from core.artifacts.catalogue import artifacts_of
 from core.result import Result
 from service.access import Authenticated, Caller
+from service.deliveries import Delivery, deliveries_of
 from service.envelope import Envelope, Id, Paging, Resource, has_ended
 from service.forms import FileField, Form, IdempotencyKey, Received, uniqueness
 from service.waiting import Prefer
-from store.records import Record, Status, children_of
+from store.records import Record, Status
 from worker.jobs import JOB, UPLOAD, JobFields, JobInput, Reference, draft_job
 
 Until = Annotated[Literal["quality"] | None, Query(description="`quality` ends the wait at the verdict.")]
-
-
-class Delivery(Envelope):
-    """One sending of a job's news or results to the clinic's own systems."""
 
 
 class Job(Envelope):
@@ -40,7 +37,7 @@ class Job(Envelope):
             record,
             result=result,
             exam_id=record.parent_id,
-            deliveries=[Delivery.present(connection, each) for each in children_of(connection, record.id, "delivery")],
+            deliveries=deliveries_of(connection, record.id),
             artifacts={name: f"{jobs.path}/{record.id}/artifacts/{name}" for name in names},
         )
 

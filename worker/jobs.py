@@ -150,6 +150,7 @@ def open_source(store: Store, job: Record) -> Iterator[Source]:
             options=JobInput.model_validate(job.input).options,
             result=Result.model_validate(job.result),
             files=store.files_of(job),
+            analysed_at=job.created_at,
         )
 
 

@@ -5,7 +5,7 @@ from functools import partial
 from store.settings import Settings
 from store.store import Store
 from store.transaction import Reaction
-from worker import comparisons, exams, jobs, spectral_models
+from worker import comparisons, deliveries, exams, imports, jobs, orthanc, spectral_models
 from worker.broker import make_celery, wake
 from worker.steps import Kind
 
@@ -14,9 +14,12 @@ KINDS: dict[str, Kind] = {
     exams.EXAM: Kind(exams.sum_up),
     jobs.SPECTRAL_MODEL: Kind(spectral_models.train_model, long=True),
     comparisons.COMPARISON: Kind(comparisons.compare_jobs),
+    deliveries.DELIVERY: Kind(deliveries.deliver),
+    imports.PACS_IMPORT: Kind(imports.import_study),
+    orthanc.ORTHANC_FEED: Kind(orthanc.follow),
 }
 
-REACTIONS: list[Reaction] = [exams.follow_jobs]
+REACTIONS: list[Reaction] = [exams.follow_jobs, deliveries.record_deliveries, orthanc.revive_feed]
 
 
 def open_store(settings: Settings) -> Store:

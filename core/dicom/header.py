@@ -1,17 +1,13 @@
 """What a DICOM header says about its photograph."""
 
-import re
 from contextlib import suppress
 
 from pydicom import Dataset
 from pydicom.multival import MultiValue
 
 from core.dicom.reading import items
-from core.imaging.photograph import DicomIdentity, Light, Stated
+from core.imaging.photograph import Light, Stated
 from core.values import Eye, RetinalField
-
-# Results carry this as their model name, which is how they are known when a PACS sends them back.
-PRODUCT_NAME = "Fundusight"
 
 _EYES: dict[str, Eye] = {"L": "left", "R": "right"}
 # CID 4207. Lesion-centred and disc-macula fields promise no one landmark in the middle, and so state nothing.
@@ -36,25 +32,6 @@ _CHANNELS: dict[str, Light] = {"414497003": "infrared", "405739002": "red-free"}
 _MIN_INFRARED_NM = 700
 # Outside this range a spacing is a placeholder such as 1 mm, or describes the sensor or a screen.
 _PLAUSIBLE_SPACING_UM = (0.5, 100)
-
-
-def is_uid(text: str) -> bool:
-    """Digits and single dots, at most 64. Leading zeros break the standard, but equipment writes them."""
-    return len(text) <= 64 and re.fullmatch(r"[0-9]+(\.[0-9]+)*", text) is not None
-
-
-def identity(dataset: Dataset) -> DicomIdentity:
-    def uid(keyword: str) -> str | None:
-        text = str(dataset.get(keyword, ""))
-        return text if is_uid(text) else None
-
-    return DicomIdentity(
-        sop_class_uid=uid("SOPClassUID"),
-        sop_instance_uid=uid("SOPInstanceUID"),
-        study_instance_uid=uid("StudyInstanceUID"),
-        series_instance_uid=uid("SeriesInstanceUID"),
-        is_own_result=dataset.get("ManufacturerModelName") == PRODUCT_NAME,
-    )
 
 
 def stated(dataset: Dataset) -> Stated:

@@ -27,7 +27,7 @@ class _CountedReads(io.BytesIO):
         return super().read(size)
 
 
-def read_object(data: bytes) -> Dataset:
+def read_object(data: bytes, *, last_group: int = 0xFFFF) -> Dataset:
     """Parse a file, with or without preamble and file meta. Values are converted later, and may fail then."""
     stream = _CountedReads(data)
     stream.seek(132 if data[128:132] == b"DICM" else 0)
@@ -36,7 +36,12 @@ def read_object(data: bytes) -> Dataset:
     syntax = meta.TransferSyntaxUID = meta.get("TransferSyntaxUID") or ImplicitVRLittleEndian
     if syntax == DeflatedExplicitVRLittleEndian:
         stream = _CountedReads(_inflate(data[stream.tell() :]))
-    dataset = read_dataset(stream, syntax == ImplicitVRLittleEndian, syntax != ExplicitVRBigEndian)
+    dataset = read_dataset(
+        stream,
+        syntax == ImplicitVRLittleEndian,
+        syntax != ExplicitVRBigEndian,
+        stop_when=lambda tag, *_: tag.group > last_group,
+    )
     dataset.file_meta = meta
     return dataset
 

@@ -1,13 +1,16 @@
 """Uploads to pixels. Formats are told apart by content; docs/formats.md has the rules."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
 from core.errors import AnalysisError
 from core.imaging.formats.pictures import PictureFile
 from core.imaging.formats.signatures import DICOM, media_type_of
-from core.imaging.photograph import Header, Photograph
+from core.imaging.photograph import DicomIdentity, Header, Photograph, identity_from
 from core.imaging.refusals import failures_as_damage
+
+_LAST_GROUP_WITH_UIDS = 0x0020
 
 
 class _OpenedFile(Protocol):
@@ -24,6 +27,17 @@ def inspect(path: Path, *, max_pixels: int) -> Header:
     data = path.read_bytes()
     with failures_as_damage():
         return _open(data, max_pixels).header()
+
+
+def identify(path: Path) -> DicomIdentity | None:
+    """A DICOM object's UIDs, even if it is no photograph or its pixels are damaged. None for any other file."""
+    from core.dicom.reading import read_object
+
+    data = path.read_bytes()
+    with suppress(AnalysisError), failures_as_damage():
+        if media_type_of(data) == DICOM:
+            return identity_from(read_object(data, last_group=_LAST_GROUP_WITH_UIDS))
+    return None
 
 
 def decode(path: Path, *, min_side_px: int | None = None, frame_index: int = 0) -> Photograph:

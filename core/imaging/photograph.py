@@ -1,12 +1,17 @@
 """An upload: its header, and its decoded pixels."""
 
+import re
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from core.values import Array, Eye, RetinalField
 
 Light = Literal["colour", "grey", "red-free", "infrared", "autofluorescence", "angiography"]
 
+# Results carry this as their model name, which is how they are known when a PACS sends them back.
+PRODUCT_NAME = "Fundusight"
+# Leading zeros break the standard, but equipment writes them.
+UID_PATTERN = r"[0-9]+(\.[0-9]+)*"
 PHOTOGRAPH_CLASSES = {
     "1.2.840.10008.5.1.4.1.1.77.1.5.1": "Ophthalmic Photography 8 Bit",
     "1.2.840.10008.5.1.4.1.1.77.1.5.2": "Ophthalmic Photography 16 Bit",
@@ -25,6 +30,26 @@ class DicomIdentity:
     study_instance_uid: str | None
     series_instance_uid: str | None
     is_own_result: bool
+
+    @property
+    def is_complete(self) -> bool:
+        return all((self.sop_class_uid, self.sop_instance_uid, self.study_instance_uid, self.series_instance_uid))
+
+
+def identity_from(attributes: Any) -> DicomIdentity:
+    """From a data set, or a mapping of DICOM keywords to values."""
+
+    def uid(keyword: str) -> str | None:
+        text = str(attributes.get(keyword, ""))
+        return text if len(text) <= 64 and re.fullmatch(UID_PATTERN, text) else None
+
+    return DicomIdentity(
+        sop_class_uid=uid("SOPClassUID"),
+        sop_instance_uid=uid("SOPInstanceUID"),
+        study_instance_uid=uid("StudyInstanceUID"),
+        series_instance_uid=uid("SeriesInstanceUID"),
+        is_own_result=attributes.get("ManufacturerModelName") == PRODUCT_NAME,
+    )
 
 
 @dataclass(frozen=True)
@@ -60,6 +85,8 @@ class Photograph:
     height: int
     light: Light = "colour"
     stated: Stated = Stated()
+    has_uids: bool = False
+    """It is a DICOM object that others can refer to."""
 
     @classmethod
     def from_pixels(cls, pixels: Array) -> "Photograph":

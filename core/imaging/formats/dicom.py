@@ -22,7 +22,7 @@ from core.imaging.formats import jpeg
 from core.imaging.formats.samples import to_rgb8
 from core.imaging.formats.signatures import DICOM
 from core.imaging.light import in_its_light
-from core.imaging.photograph import PHOTOGRAPH_CLASSES, Header, Photograph
+from core.imaging.photograph import PHOTOGRAPH_CLASSES, Header, Photograph, identity_from
 from core.values import Array
 
 _JPEG_SYNTAXES = (*JPEGTransferSyntaxes, "1.2.840.10008.1.2.4.53", "1.2.840.10008.1.2.4.55")
@@ -65,14 +65,15 @@ class DicomFile:
                 if stream := self._checked_stream(frame):
                     jpeg.check_whole(stream)
         differ = any(frame != self._frames[0] for frame in self._frames[1:])
-        return Header(DICOM, self._width, self._height, self.frame_count, differ, header.identity(self._dataset))
+        return Header(DICOM, self._width, self._height, self.frame_count, differ, identity_from(self._dataset))
 
     def photograph(self, frame_index: int, min_side_px: int | None) -> Photograph:
         pixels = self._pixels(self._frames[frame_index], min_side_px)
         if self._dataset.PhotometricInterpretation == "MONOCHROME1":
             pixels = 255 - pixels
         pixels, light = in_its_light(pixels, header.stated_light(self._dataset))
-        return Photograph(pixels, self._width, self._height, light, header.stated(self._dataset))
+        stated, has_uids = header.stated(self._dataset), identity_from(self._dataset).is_complete
+        return Photograph(pixels, self._width, self._height, light, stated, has_uids)
 
     def _plain_frames(self) -> list[bytes]:
         """The data's length decides, since NumberOfFrames may be missing or too low."""

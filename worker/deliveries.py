@@ -1,0 +1,114 @@
+"""Deliveries: results sent to a clinic's PACS, and events to its webhook.
+
+Each is recorded in the transaction that causes it, so none is lost to a crash, and is tried until it arrives.
+"""
+
+import logging
+from datetime import datetime, timedelta
+from typing import Literal
+
+from pydantic import Field
+
+from core.artifacts.catalogue import artifacts_of
+from core.artifacts.dicom import DICOM_ARTIFACTS
+from core.values import Frozen
+from store.clinics import ClinicSettings, clinic_settings
+from store.records import Draft, Record, Urgency, require_record
+from store.store import Store
+from store.tables import now
+from store.transaction import Event, Transaction
+from worker.dicomweb import Pacs
+from worker.exams import EXAM
+from worker.jobs import JOB, open_source
+from worker.outbound import RemoteError, delay_after
+from worker.steps import Outcome
+from worker.webhooks import EventType, send_event
+
+log = logging.getLogger(__name__)
+
+DELIVERY = "delivery"
+_PATIENCE = timedelta(days=7)
+_EVENT_TYPES: dict[tuple[str, Event], EventType] = {
+    (JOB, "verdict"): "job.verdict_ready",
+    (JOB, "ended"): "job.ended",
+    (EXAM, "ended"): "exam.ended",
+}
+
+
+class DeliveryInput(Frozen):
+    target: Literal["pacs", "webhook"]
+    event: EventType | None = Field(default=None, description="What a webhook is told.")
+    job_id: str | None = None
+    exam_id: str | None = None
+
+
+class Attempts(Frozen):
+    """How the trying has gone. It is a record's `state`."""
+
+    count: int = 0
+    since: datetime | None = None
+    last_error: dict[str, str] | None = None
+
+    def failed(self, error: RemoteError, patience: timedelta) -> Outcome:
+        """Wait and try again, unless that has gone on for too long."""
+        last_error = {"code": error.code, "detail": error.detail}
+        attempts = Attempts(count=self.count + 1, since=self.since or now(), last_error=last_error)
+        state = attempts.model_dump(mode="json")
+        log.warning("A clinic's system failed a request", extra={"code": error.code, "http_status": error.status})
+        if self.since and now() - self.since > patience:
+            return Outcome(status="failed", columns={"state": state, "error": last_error})
+        # Retries queue behind first attempts, so that one dead address cannot hold up other clinics.
+        columns = {"state": state, "urgency": Urgency.BATCH.value}
+        return Outcome(status="running", again_in_s=delay_after(attempts.count, error), columns=columns)
+
+
+def record_deliveries(transaction: Transaction, event: Event, record: Record) -> None:
+    event_type = _EVENT_TYPES.get((record.kind, event))
+    if event_type is None:
+        return
+    settings = clinic_settings(transaction.connection, record.clinic)
+    job_id, exam_id = (record.id, record.parent_id) if record.kind == JOB else (None, record.id)
+
+    def add(given: DeliveryInput, urgency: Urgency) -> None:
+        draft = Draft(kind=DELIVERY, clinic=record.clinic, input=given, lane="transfer", urgency=urgency)
+        transaction.create(draft, record.id)
+
+    if settings.webhook_url:
+        add(DeliveryInput(target="webhook", event=event_type, job_id=job_id, exam_id=exam_id), Urgency.VERDICT)
+    if settings.pacs_url and event_type == "job.ended" and _has_dicom_results(record):
+        add(DeliveryInput(target="pacs", job_id=job_id, exam_id=exam_id), Urgency.NORMAL)
+
+
+def deliver(store: Store, delivery: Record) -> Outcome:
+    """One attempt, to the address that the clinic has now."""
+    given, attempts = DeliveryInput.model_validate(delivery.input), Attempts.model_validate(delivery.state)
+    with store.read() as connection:
+        settings = clinic_settings(connection, delivery.clinic)
+    try:
+        if given.event:
+            send_event(store, settings, delivery, given.event, given.model_dump(include={"job_id", "exam_id"}))
+        else:
+            _send_results(store, settings, delivery)
+    except RemoteError as error:
+        return attempts.failed(error, _PATIENCE)
+    return Outcome(columns={"state": Attempts(count=attempts.count + 1).model_dump(mode="json")})
+
+
+def try_again(transaction: Transaction, delivery: Record) -> Record:
+    """Send it now, whatever became of it, with its patience renewed."""
+    state = Attempts.model_validate(delivery.state).model_copy(update={"since": None}).model_dump(mode="json")
+    return transaction.schedule(delivery.id, state=state, crashes=0, interruptions=0)
+
+
+def _has_dicom_results(job: Record) -> bool:
+    return job.status == "succeeded" and job.result is not None and job.result["image"].get("dicom", False)
+
+
+def _send_results(store: Store, settings: ClinicSettings, delivery: Record) -> None:
+    pacs = Pacs.of(settings)
+    with store.read() as connection:
+        job = require_record(connection, delivery.clinic, JOB, str(delivery.parent_id))
+    with open_source(store, job) as source:
+        offered = artifacts_of(source.result)
+        objects = [b"".join(offered[name](source, None).chunks) for name in DICOM_ARTIFACTS if name in offered]
+    pacs.store(objects)
