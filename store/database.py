@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 
 import sqlalchemy as sa
 from alembic import command
@@ -12,6 +12,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from store.settings import Settings
 
+SQLITE_FILE = "fundusight.sqlite3"
 _MIGRATION_LOCK = 0x46554E44
 
 
@@ -19,7 +20,7 @@ class Database:
     """Belongs to one process: close it before forking."""
 
     def __init__(self, settings: Settings) -> None:
-        default = sa.URL.create("sqlite", database=str(settings.data_dir / "fundusight.sqlite3"))
+        default = sa.URL.create("sqlite", database=str(settings.data_dir / SQLITE_FILE))
         url = sa.make_url(settings.database_url.get_secret_value()) if settings.database_url else default
         self._is_sqlite = url.get_backend_name() == "sqlite"
         self._engine = sa.create_engine(
@@ -56,6 +57,13 @@ class Database:
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
             config.attributes["connection"] = connection
             command.upgrade(config, "head")
+
+    def drop_old_pages(self) -> None:
+        """SQLite's write-ahead log keeps copies of deleted rows until it is emptied."""
+        if self._is_sqlite:
+            # Writers wait while this waits for readers, so it gives up quickly.
+            with closing(sqlite3.connect(str(self._engine.url.database), timeout=0.2)) as connection:
+                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self._engine.dispose()

@@ -108,7 +108,13 @@ _CHILDREN = records.select().where(records.c.parent_id == sa.bindparam("id"))
 
 
 def get_record(connection: sa.Connection, record_id: str, *, lock: bool = False) -> Record | None:
-    row = connection.execute(_BY_ID.with_for_update() if lock else _BY_ID, {"id": record_id}).first()
+    """With `lock`, nobody else can change it until the transaction ends."""
+    row = connection.execute(_BY_ID, {"id": record_id}).first()
+    # SQLite has one writer at a time. Elsewhere parents are always locked first, which keeps deadlocks away.
+    if row and lock and connection.dialect.name != "sqlite":
+        for parent_id in sorted(filter(None, (row.parent_id, row.second_parent_id))):
+            get_record(connection, parent_id, lock=True)
+        row = connection.execute(_BY_ID.with_for_update(), {"id": record_id}).first()
     return Record(*row) if row else None
 
 

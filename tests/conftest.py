@@ -46,3 +46,44 @@ def store(tmp_path, clinic):
         add_clinic(connection, clinic)
     yield opened
     opened.database.close()
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory):
+    from benchmarks.servers import Postgres, postgres_program
+    from tests.support import require_program
+
+    require_program(postgres_program("postgres"))
+    with Postgres(tmp_path_factory.mktemp("postgres")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def redis(tmp_path_factory):
+    from benchmarks.servers import Redis
+    from tests.support import require_program
+
+    require_program("redis-server")
+    with Redis(tmp_path_factory.mktemp("redis")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory):
+    from benchmarks.servers import Seaweed
+    from tests.support import require_program
+
+    require_program("weed")
+    with Seaweed(tmp_path_factory.mktemp("s3")) as server, pytest.MonkeyPatch.context() as patch:
+        for name, value in server.environment.items():
+            patch.setenv(name, value)
+        yield server
+
+
+@pytest.fixture(scope="session")
+def production(tmp_path_factory, postgres, redis, s3):
+    """An API alone and a group of workers, on PostgreSQL, Redis and S3, with no disk in common."""
+    from benchmarks.faults.deployments import production_on
+
+    with production_on(tmp_path_factory.mktemp("production"), postgres, redis, s3, groups=1) as deployment:
+        yield deployment

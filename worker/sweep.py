@@ -31,7 +31,7 @@ def run_sweep(settings: Settings) -> None:
         _attempt(wake_idle_workers, store)
         if time.monotonic() - tidied >= _TIDY_EVERY_S:
             tidied = time.monotonic()
-            for chore in (apply_retention, erase_unowned_folders, clear_scratch, forget_dead_workers):
+            for chore in (apply_retention, erase_unowned_folders, clear_scratch, tidy_database):
                 _attempt(chore, store)
         time.sleep(_WAKE_EVERY_S)
 
@@ -85,9 +85,10 @@ def clear_scratch(store: Store) -> None:
                 shutil.rmtree(folder)
 
 
-def forget_dead_workers(store: Store) -> None:
+def tidy_database(store: Store) -> None:
     with store.database.write() as connection:
         connection.execute(workers.delete().where(workers.c.alive_until < now()))
+    store.database.drop_old_pages()
 
 
 def _longest_use(store: Store) -> timedelta:

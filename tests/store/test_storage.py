@@ -1,0 +1,41 @@
+import os
+import uuid
+
+import pytest
+
+from store.errors import StorageError
+from store.storage import FolderStorage, S3Storage
+
+
+@pytest.fixture(params=["folder", "s3"])
+def storage(request, tmp_path):
+    if request.param == "s3":
+        return S3Storage(f"{request.getfixturevalue('s3').url}/{uuid.uuid4().hex}")
+    return FolderStorage(tmp_path / "files")
+
+
+def test_bytes_and_files_come_back_unchanged(storage, tmp_path):
+    content = os.urandom(6_000_000)
+    (tmp_path / "upload").write_bytes(content)
+    storage.put("job/a/original", tmp_path / "upload")
+    storage.put("job/a/1/small", b"small")
+    assert storage.get("job/a/1/small") == b"small"
+    assert storage.local_path("job/a/original", tmp_path).read_bytes() == content
+
+
+def test_erasing_takes_the_whole_folder_and_not_its_neighbour(storage, tmp_path):
+    for key in ("job/a/original", "job/a/1/layer", "job/ab/original"):
+        storage.put(key, b"x")
+    storage.erase("job/a")
+    storage.erase("job/a")
+    with pytest.raises(FileNotFoundError):
+        storage.get("job/a/1/layer")
+    with pytest.raises(FileNotFoundError):
+        storage.local_path("job/a/original", tmp_path)
+    assert storage.get("job/ab/original") == b"x"
+
+
+def test_a_failed_write_leaves_no_file(tmp_path):
+    with pytest.raises(StorageError):
+        FolderStorage(tmp_path).put("job/a/original", tmp_path / "gone")
+    assert [path for path in tmp_path.rglob("*") if path.is_file()] == []
