@@ -9,8 +9,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.sparse import csc_array
-from scipy.spatial.distance import pdist
 
 from core.values import Array
 
@@ -50,7 +48,8 @@ class Clustering:
     @property
     def xie_beni(self) -> float:
         """Compactness over separation: lower is better."""
-        separation = pdist(self.centres @ self.metric, "sqeuclidean").min() if len(self.centres) > 1 else 0
+        first, second = (self.centres[indices] @ self.metric for indices in np.triu_indices(len(self.centres), 1))
+        separation = ((first - second) ** 2).sum(axis=1).min() if len(first) else 0
         return float(self.objective / (self.total_weight * separation)) if separation else np.inf
 
 
@@ -132,7 +131,7 @@ def _pool(rows: Array, dimensions: int, weights: Array, cell: float) -> tuple[Ar
     multipliers = np.random.default_rng(0).integers(1 << 62, size=dimensions) | 1
     _, cells = np.unique(np.round(rows[:, :dimensions] / cell).astype(np.int64) @ multipliers, return_inverse=True)
     totals = np.bincount(cells, weights)
-    return csc_array((weights, cells, np.arange(len(rows) + 1))) @ rows / totals[:, None], totals
+    return np.column_stack([np.bincount(cells, weights * column) / totals for column in rows.T]), totals
 
 
 def _split(points: Array, weights: Array, clusters: int) -> Array:

@@ -20,6 +20,7 @@ from service import (
     jobs,
     metrics,
     openapi,
+    spectra,
     spectral_models,
     stow,
 )
@@ -34,6 +35,7 @@ ROUTERS = [
     artifacts.router,
     exams.router,
     comparisons.router,
+    spectra.router,
     spectral_models.router,
     stow.router,
     imports.router,

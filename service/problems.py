@@ -29,6 +29,7 @@ _STATUS_OF_CODE = {
     "request_timeout": 408,
     "conflict": 409,
     "not_ready": 409,
+    "no_spectral_cube": 409,
     "not_configured": 409,
     "image_too_large": 413,
     "upload_too_large": 413,

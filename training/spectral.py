@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from core.spectral.colorimetry import LUMINANCE, SRGB_RESPONSE
-from core.spectral.learning import Pixels, Recipe
+from core.spectral.learning import Pixels
 from core.spectral.model import DEFAULT_MODEL, Model
+from core.spectral.recipe import Recipe
 from training.fundus_simulation import NASAL, simulate_eye
 
 _EYES = 1500

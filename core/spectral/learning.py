@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import Field
 from scipy.spatial import KDTree
 
-from core.clustering import Norm, best_clustering, coarsen, metric_of
+from core.clustering import best_clustering, coarsen, metric_of
 from core.options import SpectralMethod
 from core.spectral.mapping import Mapping, brightness, to_features
-from core.spectral.rbf import Kernel, responses, select_regressors
-from core.values import Array, Frozen
+from core.spectral.rbf import responses, select_regressors
+from core.spectral.recipe import Recipe
+from core.values import Array
 
 _AUTOMATIC_COUNTS = (25, 50, 100, 150, 200)
 _POINTS_PER_CLUSTER = 40
@@ -23,17 +22,6 @@ _MIN_REACH = 0.4
 _REACH_PER_RMS = 2.0
 _RIDGE = 1e-6
 _UNEXPLAINED = 0.005
-
-
-class Recipe(Frozen):
-    """How to train a spectral model."""
-
-    clusters: Annotated[int, Field(ge=4, le=500)] | Literal["auto"] = Field(
-        default=300, description="How many colour clusters; `auto` chooses from 25 to 200 by the Xie-Beni index."
-    )
-    fuzziness: float = Field(default=1.5, ge=1.05, le=5, description="How much the clusters overlap.")
-    norm: Norm = Field(default="mahalanobis", description="The distance between colours in clustering.")
-    kernel: Kernel = Field(default="inverse_multiquadric", description="The network's radial function.")
 
 
 @dataclass(frozen=True)

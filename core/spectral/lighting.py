@@ -19,7 +19,7 @@ _MACULA_RADIUS = 0.12
 _OUTLIER = 0.15
 _MAX_SHADE, _MAX_GLARE = 1 / 16, 4
 _BLACK = 1e-4
-# Many cameras leave little but noise in blue. A channel under this share of green is topped up from green, not amplified.
+# Many cameras leave little but noise in blue. Under this share of green, it is topped up from green.
 _MIN_SHARE_OF_GREEN = 0.5
 
 

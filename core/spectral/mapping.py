@@ -7,7 +7,8 @@ from scipy.spatial.distance import cdist
 
 from core.clustering import fuzzy_c_means
 from core.spectral.colorimetry import WAVELENGTHS_NM
-from core.spectral.rbf import Kernel, responses
+from core.spectral.rbf import responses
+from core.spectral.recipe import Kernel
 from core.values import Array
 
 _PHOTOGRAPH_CLUSTERS = 50

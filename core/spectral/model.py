@@ -13,8 +13,9 @@ from core.errors import AnalysisError
 from core.networks import WEIGHTS
 from core.options import SpectralMethod
 from core.spectral.archive import pack, unpack
-from core.spectral.learning import Pixels, Recipe, learn
+from core.spectral.learning import Pixels, learn
 from core.spectral.mapping import Mapping
+from core.spectral.recipe import Recipe
 from core.spectral.result import TrainingData
 from core.spectral.table import Table
 from core.values import Array

@@ -1,14 +1,12 @@
 """Radial basis functions, and Chen, Cowan and Grant's (1991) choice among them by orthogonal least squares."""
 
 from collections.abc import Callable
-from typing import Literal
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from core.spectral.recipe import Kernel
 from core.values import Array
-
-Kernel = Literal["gaussian", "multiquadric", "inverse_quadric", "inverse_multiquadric"]
 
 # Functions of the squared distance, in radii (equations 19-22 of the thesis).
 _KERNELS: dict[Kernel, Callable[[Array], Array]] = {

@@ -1,0 +1,77 @@
+"""CPU time of fuzzy c-means and of training a spectral model: `python -m benchmarks.spectral_speed`."""
+
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import skfuzzy
+from skimage.data import retina
+
+from core.clustering import fuzzy_c_means
+from core.imaging.frame import prepare_frame
+from core.imaging.photograph import Photograph
+from core.spectral.colorimetry import LINEAR_LEVELS, WAVELENGTHS_NM
+from core.spectral.measurements import Measurement
+from core.spectral.model import default_model, load_model
+from core.spectral.recipe import Recipe
+from core.spectral.training import train
+from core.values import Array
+
+
+@dataclass(frozen=True)
+class Race:
+    """`objective_ratio` is ours over scikit-fuzzy's: under 1, ours found the better minimum."""
+
+    ours_s: float
+    theirs_s: float
+    their_iterations: int
+    objective_ratio: float
+
+
+def race_scikit_fuzzy(pixels: int = 200_000, clusters: int = 50) -> Race:
+    """On pixels of the CC0 photograph.
+
+    scikit-fuzzy is stopped as soon as it is within 0.1% of our objective, which is kinder than its own rule.
+    """
+    colours = retina()[retina()[..., 0] > 30]
+    points = np.random.default_rng(0).choice(colours, pixels, replace=False).astype(float)
+    began = time.process_time()
+    centres = fuzzy_c_means(points, clusters).centres
+    ours_s = time.process_time() - began
+    ours = skfuzzy.cmeans_predict(points.T, centres, 2, 0, 2, seed=0)[3][-1]
+
+    began, memberships, objectives = time.process_time(), None, [np.inf]
+    while objectives[-1] > 1.001 * ours and len(objectives) <= 300:
+        _, memberships, _, _, reached, *_ = skfuzzy.cmeans(points.T, clusters, 2, 0, 10, memberships, seed=0)
+        objectives += reached.tolist()
+    theirs_s = time.process_time() - began
+    needed = min(len(objectives) - 1, int((np.array(objectives) > 1.001 * ours).sum()))
+    return Race(ours_s, theirs_s * needed / (len(objectives) - 1), needed, float(ours / objectives[needed]))
+
+
+def training_cpu_s(cubes: int = 9, clusters: int = 150) -> float:
+    """Reading 1024 x 1024 x 30 cubes, leave-one-out for both algorithms and the baseline, and the final model."""
+    rng = np.random.default_rng(0)
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder) / f"{n}.npz" for n in range(cubes)]
+        for path in paths:
+            np.savez(path, cube=_noisy_cube(rng), wavelengths=WAVELENGTHS_NM[:30])
+        began = time.process_time()
+        train([Measurement(path.name, path) for path in paths], Recipe(clusters=clusters))
+        return time.process_time() - began
+
+
+def _noisy_cube(rng: np.random.Generator) -> Array:
+    """The CC0 photograph's estimated spectra under another tint, with noise that makes every colour distinct."""
+    model, frame = load_model(default_model()), prepare_frame(Photograph.from_pixels(retina()))
+    colours = LINEAR_LEVELS[frame.rgb.reshape(-1, 3)]
+    tint = model.backgrounds[0] / np.median(colours[::97], axis=0) * rng.lognormal(0, 0.15, 3)
+    spectra = model.pixel_wise_table.read(np.float32(colours * tint).T, frame.mask.ravel())[:, :30]
+    return np.asarray(spectra * (0.97 + 0.06 * rng.random(spectra.shape, np.float32))).reshape(*frame.mask.shape, 30)
+
+
+if __name__ == "__main__":
+    print(race_scikit_fuzzy())
+    print(f"Training: {training_cpu_s():.1f} CPU s")

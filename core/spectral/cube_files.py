@@ -1,0 +1,167 @@
+"""Opens measured cubes: ENVI, MATLAB and NumPy files, told apart by content. Opening reads only headers."""
+
+import math
+import struct
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from core.errors import AnalysisError
+from core.values import Array
+
+MAX_CUBE_BYTES = 512_000_000
+FileKind = Literal["npz", "mat", "envi_header", "envi_data"]
+
+_NAMES = ("cube", "wavelengths", "rgb", "mask")
+_SIGNATURES: dict[bytes, FileKind] = {b"PK\3\4": "npz", b"MATLAB": "mat", b"ENVI": "envi_header"}
+_MAX_HEADER_BYTES = 1_000_000
+_MAT_PREAMBLE_BYTES = 128
+_MAT_COMPRESSED = 15
+_MAT_ITEM_BYTES = {"double": 8, "single": 4, "logical": 1} | {
+    f"{sign}int{bits}": bits // 8 for sign in ("", "u") for bits in (8, 16, 32, 64)
+}
+
+
+@dataclass(frozen=True)
+class Contents:
+    """The shape of each array that a file declares, and how to read them.
+
+    ENVI's own statements come as the arrays `good_bands` and `full_scale`.
+    """
+
+    shapes: dict[str, tuple[int, ...]]
+    read: Callable[[], dict[str, Array]]
+
+
+def kind_of(path: Path) -> FileKind:
+    """ENVI's data file has no signature, so it is whatever the others are not."""
+    with path.open("rb") as file:
+        start = file.read(8)
+    return next((kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)), "envi_data")
+
+
+def open_cube(path: Path, envi_header: Path | None) -> Contents:
+    with _failures_as_damage():
+        if envi_header:
+            return _open_envi(envi_header, path)
+        if kind_of(path) not in ("npz", "mat"):
+            raise AnalysisError("unreadable_cube", "It is no .npz file, .mat file or ENVI header.")
+        return _open_npz(path) if kind_of(path) == "npz" else _open_mat(path)
+
+
+def _open_npz(path: Path) -> Contents:
+    shapes, size = {}, 0
+    with zipfile.ZipFile(path) as archive:
+        for name in (name for name in _NAMES if f"{name}.npy" in archive.namelist()):
+            entry = archive.getinfo(f"{name}.npy")
+            # Only deflate is inflated piece by piece, and NumPy writes no other.
+            if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise AnalysisError("unreadable_cube", "The file was not written by numpy.savez or savez_compressed.")
+            with archive.open(entry) as file:
+                _require_numbers(name, np.lib.format.read_magic(file) == (1, 0))
+                shapes[name], _, dtype = np.lib.format.read_array_header_1_0(file)
+            _require_numbers(name, dtype.kind in "biuf")
+            size += max(entry.file_size, math.prod(shapes[name]) * dtype.itemsize)
+    _require_within_limit(size)
+
+    @_failures_as_damage()
+    def read() -> dict[str, Array]:
+        with np.load(path, allow_pickle=False) as file:
+            return {name: file[f"{name}.npy"] for name in shapes}
+
+    return Contents(shapes, read)
+
+
+def _open_mat(path: Path) -> Contents:
+    from scipy.io import matlab
+
+    if matlab.matfile_version(path, appendmat=False)[0] == 2:
+        raise AnalysisError("unreadable_cube", "MATLAB's -v7.3 files are not read. Save it with -v7.")
+    variables = [variable for variable in matlab.whosmat(path, appendmat=False) if variable[0] in _NAMES]
+    for name, _, element in variables:
+        _require_numbers(name, element in _MAT_ITEM_BYTES)
+    _require_within_limit(sum(math.prod(shape) * _MAT_ITEM_BYTES[element] for _, shape, element in variables))
+    shapes = {name: shape for name, shape, _ in variables}
+
+    @_failures_as_damage()
+    def read() -> dict[str, Array]:
+        # SciPy believes an element's own length, whatever its shape says.
+        _require_mat_within_limit(path)
+        arrays = matlab.loadmat(path, appendmat=False, variable_names=list(shapes))
+        for name in shapes:
+            _require_numbers(name, arrays[name].dtype.kind in "biuf")
+        return {name: arrays[name] for name in shapes}
+
+    return Contents(shapes, read)
+
+
+def _require_mat_within_limit(path: Path) -> None:
+    size = 0
+    with path.open("rb") as file:
+        tag = struct.Struct("<II" if file.read(_MAT_PREAMBLE_BYTES).endswith(b"IM") else ">II")
+        while head := file.read(tag.size):
+            element, length = tag.unpack(head)
+            end, inflater = file.tell() + length, zlib.decompressobj()
+            while chunk := file.read(min(16_384, end - file.tell())):
+                size += len(inflater.decompress(chunk) if element == _MAT_COMPRESSED else chunk)
+                _require_within_limit(size)
+
+
+def _open_envi(header: Path, data: Path) -> Contents:
+    from spectral.io import envi
+
+    if header.stat().st_size > _MAX_HEADER_BYTES:
+        raise AnalysisError("unreadable_cube", "The ENVI header is over 1 MB.")
+    fields = envi.read_envi_header(header)
+    envi.check_compatibility(fields)
+    layout = envi.gen_params(fields)
+    sizes = {"l": layout.nrows, "s": layout.ncols, "b": layout.nbands}
+    order = {"bsq": "bls", "bil": "lbs", "bip": "lsb"}[fields["interleave"].lower()]
+    _require_numbers("cube", np.dtype(layout.dtype).kind in "iuf")
+    size = math.prod(sizes.values()) * np.dtype(layout.dtype).itemsize
+    _require_within_limit(size)
+    if layout.offset + size != data.stat().st_size:
+        raise AnalysisError(
+            "shape_mismatch",
+            f"The ENVI header describes {layout.offset + size} bytes, but its data file has {data.stat().st_size}.",
+        )
+    keys = {"wavelengths": "wavelength", "good_bands": "bbl", "full_scale": "reflectance scale factor"}
+    stated = {name: np.array(fields[key], float) for name, key in keys.items() if key in fields}
+    if not 0 < float(stated.get("full_scale", 1)) < math.inf:
+        raise AnalysisError("unreadable_cube", "The ENVI header's reflectance scale factor is not a positive number.")
+    ignored = float(fields.get("data ignore value", 0))
+
+    @_failures_as_damage()
+    def read() -> dict[str, Array]:
+        cube = np.fromfile(data, layout.dtype, offset=layout.offset).reshape([sizes[axis] for axis in order])
+        cube[cube == ignored] = 0
+        return stated | {"cube": cube.transpose([order.index(axis) for axis in "lsb"])}
+
+    return Contents({name: array.shape for name, array in stated.items()} | {"cube": tuple(sizes.values())}, read)
+
+
+def _require_numbers(name: str, is_numeric: bool) -> None:
+    if not is_numeric:
+        raise AnalysisError("unreadable_cube", f"`{name}` is not an array of real numbers.")
+
+
+def _require_within_limit(size: int) -> None:
+    if size > MAX_CUBE_BYTES:
+        raise AnalysisError("cube_too_large", f"Unpacked, it is over the limit of {MAX_CUBE_BYTES / 1e6:g} MB.")
+
+
+@contextmanager
+def _failures_as_damage() -> Iterator[None]:
+    try:
+        yield
+    except AnalysisError:
+        raise
+    # The three readers have no common exception, and their messages may quote the file.
+    except Exception as error:
+        raise AnalysisError("unreadable_cube", "The file is damaged or incomplete.") from error
