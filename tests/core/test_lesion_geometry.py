@@ -28,7 +28,7 @@ def phantom(*, zoom=2, fovea=(400, 512), disc=(876, 512), eye="right", grade=4, 
         disc=disc and Disc(**frame.to_upload(*disc[::-1]).model_dump(), diameter_px=180 * zoom),
     )
     quality = Quality(**made, score=grade, grade=grade, verdict="accept")
-    return Scene(frame, anatomy, quality, spots(), spots(), spacing_um)
+    return Scene(frame, anatomy, quality, spots(), spacing_um)
 
 
 def spots(*circles):

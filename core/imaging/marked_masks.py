@@ -1,0 +1,56 @@
+"""Reads a user's mask, as annotation tools and public data sets save them."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from core.errors import AnalysisError
+from core.imaging.refusals import failures_as_damage
+from core.values import Array
+
+_FORMATS = ("PNG", "TIFF", "GIF", "BMP", "JPEG", "PPM", "WEBP")
+# Up to this many levels are classes. More come from compression or soft edges.
+_MOST_CLASSES = 16
+_MOST_GREY_SHARE = 0.2
+
+
+def read_mask(path: Path, size: tuple[int, int], *, name: str) -> Array:
+    """A boolean mask that must be (width, height) as displayed. `name` is what the user knows the file as."""
+    with failures_as_damage():
+        try:
+            image = Image.open(path, formats=_FORMATS)
+        except UnidentifiedImageError:
+            raise AnalysisError("unsupported_format", f"`{name}` is not a picture. Send a mask as PNG.") from None
+        with image:
+            if image.format != "MPO" and getattr(image, "is_animated", False):
+                raise AnalysisError("not_a_mask", f"`{name}` holds several pictures. Send one.")
+            # The size is checked before any pixel is decoded.
+            if sorted(image.size) == sorted(size):
+                ImageOps.exif_transpose(image, in_place=True)
+            if image.size != size:
+                sizes = f"{image.width} x {image.height} pixels, but the photograph is {size[0]} x {size[1]}"
+                raise AnalysisError("mask_size_mismatch", f"`{name}` is {sizes}.")
+            levels = _levels(image)
+    counts = cv2.calcHist([levels], [0], None, [256], [0, 256]).ravel()
+    used = np.flatnonzero(counts)
+    if len(used) <= _MOST_CLASSES:
+        return levels > 0
+    top = int(used[-1])
+    if counts[top // 4 : 3 * top // 4].sum() > _MOST_GREY_SHARE * levels.size:
+        raise AnalysisError("not_a_mask", f"`{name}` is shaded like a photograph. A mask is black outside its marks.")
+    return levels > top // 2
+
+
+def _levels(image: Image.Image) -> Array:
+    """How strongly each pixel is marked, in 8 bits."""
+    if image.mode.startswith(("I", "F")):
+        deep = np.nan_to_num(np.array(image, np.float32), copy=False, posinf=0).clip(0, None)
+        return np.asarray(np.ceil(deep / (deep.max() or 1) * 255), np.uint8)
+    if image.mode in ("1", "L") and not image.has_transparency_data:
+        return np.asarray(image.convert("L"))
+    red, green, blue, alpha = (np.asarray(band) for band in image.convert("RGBA").split())
+    shown = cv2.multiply(np.maximum(np.maximum(red, green), blue), alpha, scale=1 / 255)
+    # Black on a transparent layer is a mark too.
+    return shown if shown.any() or alpha.all() else alpha

@@ -1,0 +1,61 @@
+"""Finds hard exudates by any method, and measures them for a grader."""
+
+import numpy as np
+
+from core.lesions import geometry
+from core.lesions.exudates import network
+from core.lesions.exudates.presence import PRESENCE_FILE, photograph_probability
+from core.lesions.exudates.regions import Candidates, classifier_file
+from core.lesions.exudates.result import MOST_LISTED, Exudates
+from core.networks import weights_version
+from core.options import ExudateMethod
+from core.scene import Scene
+from core.stored import store_layer
+from core.values import Array
+
+_ABSENT_BELOW = 0.4
+_PRESENT_FROM = 0.5
+
+
+def find_exudates(scene: Scene, *, method: ExudateMethod) -> tuple[Exudates, Array, dict[str, bytes]]:
+    """The section, the boolean layer of the exudates that it reports, and the files to keep."""
+    chances = probability_layer(scene, method)
+    probability = photograph_probability(chances, method)
+    # Stray specks in a photograph that is judged clear are false alarms.
+    reported = chances if probability >= _ABSENT_BELOW else np.zeros_like(chances)
+    mask = reported >= 0.5
+    files = store_layer("exudates", reported) | store_layer("exudates-probability", chances)
+    return describe(mask, probability, scene, method), mask, files
+
+
+def probability_layer(scene: Scene, method: ExudateMethod) -> Array:
+    if method == "network":
+        return np.asarray(network.segment(scene.frame) * ~scene.disc)
+    return Candidates.find(scene.frame, scene.disc).probability(method)
+
+
+def describe(mask: Array, probability: float, scene: Scene, method: ExudateMethod) -> Exudates:
+    lesions = geometry.list_lesions(mask, scene)
+    present = geometry.presence(scene, probability, absent_below=_ABSENT_BELOW, present_from=_PRESENT_FROM)
+    if present and not lesions:
+        present = None
+    nearest_dd = min((each.fovea_distance_dd for each in lesions if each.fovea_distance_dd is not None), default=None)
+    rules_out = present is not None and geometry.can_rule_out(scene)
+    if nearest_dd is not None and nearest_dd <= 1:
+        within_one_dd = present
+    else:
+        within_one_dd = False if rules_out and geometry.around_fovea(scene, 1)[1] else None
+    weights = "exudates.onnx" if method == "network" else classifier_file(method)
+    return Exudates(
+        method=method,
+        model_version=weights_version(weights, PRESENCE_FILE),
+        present=present,
+        probability=round(probability, 4),
+        count=len(lesions),
+        area_mm2=geometry.area_mm2(np.count_nonzero(mask), scene),
+        fovea_distance_dd=nearest_dd,
+        within_one_dd=within_one_dd,
+        scale=geometry.scale_of(scene),
+        subfields=geometry.subfield_areas(mask, scene, rules_out=rules_out),
+        lesions=lesions[:MOST_LISTED],
+    )
