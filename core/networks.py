@@ -18,6 +18,11 @@ def run_network(name: str, image: Array) -> list[Array]:
     return [output[0] for output in _session(name).run(None, {"image": batch})]
 
 
+def load_networks() -> None:
+    for path in WEIGHTS.glob("*.onnx"):
+        _session(path.stem)
+
+
 @cache
 def weights_version(*file_names: str) -> str:
     return hashlib.sha256(b"".join((WEIGHTS / name).read_bytes() for name in file_names)).hexdigest()[:12]

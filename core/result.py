@@ -4,8 +4,11 @@ from pydantic import Field
 
 from core.anatomy.result import Anatomy
 from core.imaging.photograph import Light
+from core.lesions.drusen.result import Drusen
+from core.lesions.exudates.result import Exudates
 from core.options import Analysis
 from core.quality.result import Quality
+from core.spectral.result import Spectral
 from core.values import Frozen, Kind
 from core.vessels.result import Vessels
 
@@ -17,6 +20,7 @@ class Image(Frozen):
     height: int
     kind: Kind
     light: Light
+    dicom: bool = Field(default=False, description="The upload is a DICOM object, so results are offered as DICOM too.")
 
 
 class Skipped(Frozen):
@@ -34,4 +38,7 @@ class Result(Frozen):
     quality: Quality
     anatomy: Anatomy | None = None
     vessels: Vessels | None = None
+    exudates: Exudates | None = None
+    drusen: Drusen | None = None
+    spectral: Spectral | None = None
     skipped: tuple[Skipped, ...] = Field(default=(), description="Why a section that was asked for is null.")

@@ -1,20 +1,30 @@
 """What the detailed analyses are given."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from core.anatomy.result import Anatomy
 from core.imaging.frame import Frame
 from core.quality.result import Quality
 from core.values import Array
+from core.vessels import network
 
 
 @dataclass(frozen=True)
 class Scene:
-    """A colour fundus photograph's working frame, with boolean `disc` and `vessels` layers of the same side."""
+    """A fundus photograph's working frame, with its boolean `disc` layer."""
 
     frame: Frame
     anatomy: Anatomy
     quality: Quality
     disc: Array
-    vessels: Array
     pixel_spacing_um: float | None = None
+
+    @cached_property
+    def vessel_probability(self) -> Array:
+        return network.segment(self.frame)
+
+    @cached_property
+    def vessels(self) -> Array:
+        """Always the network's, so that the choice of vessel method changes no other analysis."""
+        return self.vessel_probability > 0.5

@@ -2,14 +2,24 @@
 
 from functools import partial
 
-from core.artifacts import masks
+from core.artifacts import cubes, drusen, masks
+from core.artifacts.dicom import dicom_artifacts
+from core.artifacts.overlay import draw_overlay
 from core.artifacts.source import Draw
 from core.result import Result
 
 
 def artifacts_of(result: Result) -> dict[str, Draw]:
     """Each artifact's name, and the function that draws it."""
-    offered: dict[str, Draw] = {"fov.png": masks.draw_field_of_view}
-    if result.vessels:
-        offered["vessels.png"] = partial(masks.draw_mask, "vessels")
+    offered: dict[str, Draw] = {"overlay.jpg": draw_overlay, "fov.png": masks.draw_field_of_view}
+    layers = {"disc": result.anatomy, "vessels": result.vessels, "exudates": result.exudates, "drusen": result.drusen}
+    offered |= {f"{layer}.png": partial(masks.draw_mask, layer) for layer, section in layers.items() if section}
+    if result.exudates:
+        offered["exudates-probability.png"] = partial(masks.draw_levels, "exudates-probability")
+    if result.drusen:
+        offered |= {"drusen-enhanced.png": drusen.draw_enhanced, "drusen-pca.png": drusen.draw_principal_component}
+    if result.spectral:
+        offered |= cubes.artifacts_of(result.spectral)
+    if result.image.dicom:
+        offered |= dicom_artifacts(offered)
     return offered

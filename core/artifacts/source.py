@@ -1,7 +1,8 @@
 """What artifacts are drawn from, and what comes out."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
@@ -21,6 +22,7 @@ class Source:
     options: Options
     result: Result
     files: Files
+    analysed_at: datetime = field(default_factory=lambda: datetime.now(UTC))
 
     @cached_property
     def fov(self) -> FieldOfView:

@@ -1,0 +1,149 @@
+"""The disc, the fovea, the eye and the field against the graders'."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import get_args
+
+import cv2
+import numpy as np
+
+from benchmarks.accuracy import figures
+from benchmarks.accuracy.running import analyse, analyse_pixels, verdict_of
+from core.anatomy.result import Anatomy
+from core.artifacts.masks import mask
+from core.imaging.decoding import decode
+from core.imaging.field_of_view import find_field_of_view
+from core.options import Options, QualityMethod
+from core.result import Result
+from core.scoring import pixel_scores
+from core.values import Array, Point
+from training.datasets import Sample, samples
+from training.disc import DISC_DATASETS
+
+_METHODS = get_args(QualityMethod)
+_WHOLE_FIELDS = {"chase": "disc", "drishti": "disc", "idrid_landmarks": "macula"}
+# Crop centres as (along, across), in units of the way from the disc to the fovea.
+_CROPS = {"disc": (0, 0), "macula": (1, 0), "temporal": (1.65, 0), "other": (0.7, 0.85)}
+_CROP_RADIUS = 0.8
+
+
+def report() -> str:
+    return "\n\n".join(["## Disc, fovea, eye and field", *_disc_masks(), *_centres(), *_eyes(), *_fields()])
+
+
+def _options(method: QualityMethod) -> Options:
+    return Options(analyses=("quality",), quality_method=method)
+
+
+@cache
+def _results(dataset: str, method: QualityMethod) -> list[tuple[Sample, Result]]:
+    return [(sample, verdict_of(sample.path, _options(method))) for sample in samples(dataset, "test")]
+
+
+def _anatomy(result: Result) -> Anatomy:
+    return result.anatomy or Anatomy(method="", model_version="")
+
+
+def _disc_masks() -> Iterator[str]:
+    rows = []
+    for dataset in DISC_DATASETS:
+        scores = []
+        for sample in samples(dataset, "test"):
+            if (truth := sample.mask("disc")) is not None:
+                source = analyse(sample.path, _options("network"))
+                scores.append(pixel_scores(mask(source, "disc"), truth).dice if source.result.anatomy else 0)
+        rows.append((f"`{dataset}`", len(scores), figures.mean(scores), "0.92"))
+    yield "The disc's mask at full size; a missed disc scores 0. VascX publishes 0.951."
+    yield figures.table(("set", "photographs", "mean Dice", "must"), rows)
+
+
+def _error_percent(found: Point, truth: Point | None, width: int) -> float:
+    assert truth
+    return float(100 * np.hypot(found.x - truth.x, found.y - truth.y) / width)
+
+
+def _centres() -> Iterator[str]:
+    rows = []
+    for method in _METHODS:
+        for dataset, name, must in (
+            ("idrid_landmarks", "disc", 0.8),
+            ("idrid_landmarks", "fovea", 1.8),
+            ("hei_med", "disc", ""),
+        ):
+            results = _results(dataset, method)
+            errors = [
+                _error_percent(found, sample.point(name), result.image.width)
+                for sample, result in results
+                if (found := getattr(_anatomy(result), name))
+            ]
+            if errors:
+                located = f"{len(errors)}/{len(results)}"
+                target = must if method == "network" else ""
+                rows.append((f"`{method}`", f"`{dataset}`", name, located, figures.mean(errors, digits=2), target))
+    yield "Centres that were reported, as a percentage of the image's width. No model has seen the `hei_med` camera."
+    yield figures.table(("method", "set", "landmark", "reported", "mean error, %", "must"), rows)
+
+
+def _eyes() -> Iterator[str]:
+    rows = []
+    for method in _METHODS:
+        for dataset in ("odir", "mexico", "chase"):
+            results = _results(dataset, method)
+            accepted = [(sample, result) for sample, result in results if result.quality.verdict == "accept"]
+            hits = [_anatomy(result).eye == sample.labels["eye"] for sample, result in accepted]
+            rows.append(
+                (f"`{method}`", f"`{dataset}`", f"{len(hits)}/{len(results)}", figures.share(hits) if hits else "")
+            )
+    yield "The eye, on accepted photographs; null counts as wrong. The must is 97% on `odir` and `mexico`."
+    yield figures.table(("method", "set", "accepted", "eye right"), rows)
+
+
+def _macro_f1(truth: Array, found: Array) -> float:
+    hits = [(truth == field, found == field) for field in np.unique(truth)]
+    return float(np.mean([2 * (real & said).sum() / (real.sum() + said.sum()) for real, said in hits]))
+
+
+def field_crops(sample: Sample) -> Iterator[tuple[str, Array]]:
+    """Round crops of about 30 degrees, one of each field, placed by the graders' disc and fovea."""
+    photograph = decode(sample.path)
+    disc, fovea = (np.array([point.x, point.y]) for name in ("disc", "fovea") if (point := sample.point(name)))
+    axis = fovea - disc
+    normal = np.array([-axis[1], axis[0]])
+    fov = find_field_of_view(photograph)
+    radius = round(_CROP_RADIUS * float(np.hypot(*axis)))
+    aperture = cv2.circle(np.zeros((2 * radius + 20,) * 2, np.uint8), (radius + 10,) * 2, radius, 1, cv2.FILLED)
+    for field, (along, across) in _CROPS.items():
+        centres = [disc + along * axis + sign * across * normal for sign in (1, -1)]
+        centre = min(centres, key=lambda point: abs(point[1] - fov.y))
+        shift = np.column_stack([np.eye(2), radius + 10 - centre])
+        yield field, cv2.copyTo(cv2.warpAffine(photograph.pixels, shift, aperture.shape), aperture)
+
+
+def _field_row(method: str, pictures: str, pairs: Sequence[tuple[str, str | None]]) -> tuple[object, ...]:
+    truth, found = np.array(pairs, str).T
+    return f"`{method}`", pictures, len(pairs), figures.interval(_macro_f1, truth, found)
+
+
+def _fields() -> Iterator[str]:
+    rows, crop_eyes = [], []
+    for method in _METHODS:
+        whole = [
+            (field, _anatomy(result).field)
+            for name, field in _WHOLE_FIELDS.items()
+            for _, result in _results(name, method)
+        ]
+        cropped = []
+        for sample in samples("idrid_landmarks", "test"):
+            for field, crop in field_crops(sample):
+                anatomy = _anatomy(analyse_pixels(crop, _options(method)).result)
+                cropped.append((field, anatomy.field))
+                if method == "network":
+                    crop_eyes.append(anatomy.eye == sample.labels["eye"])
+        rows += [_field_row(method, "whole", whole), _field_row(method, "crops", cropped)]
+    yield (
+        "The field; null counts as wrong. Whole photographs are `chase` and `drishti` (disc) and `idrid_landmarks` "
+        "(macula). No real temporal fields exist here, so all four fields are also cropped from `idrid_landmarks`. "
+        "The must is 0.93; Katuwal et al. report 0.86 on their own images."
+    )
+    yield figures.table(("method", "pictures", "count", "macro F1"), rows)
+    yield f"On those crops, which show one landmark or none, `network` names the eye in {figures.share(crop_eyes)}."

@@ -1,0 +1,71 @@
+"""Anatomy by two networks: one finds the landmarks, the other outlines the disc."""
+
+import numpy as np
+
+from core.anatomy.disc import outline_disc
+from core.anatomy.fields import field_at
+from core.anatomy.landmarks import (
+    INPUT_PX,
+    RIGHT_EYE,
+    Landmarks,
+    network_input,
+    read_landmarks,
+    retinal_place,
+    usual_fovea,
+)
+from core.anatomy.result import Anatomy, Disc
+from core.imaging.frame import Frame
+from core.networks import run_network, weights_version
+from core.values import Array, Eye
+
+_MIN_CONFIDENCE = 0.3
+_MIN_EYE_LOGIT = 1.0
+# The disc spans about 6 degrees, so this is a camera of about 65 or more.
+_WIDE_FIELD_DISC_SHARE = 0.09
+
+
+def find_anatomy(frame: Frame) -> tuple[Anatomy, Array, Array]:
+    """The anatomy, the disc's probability layer, and the place on the retina at the middle of the picture."""
+    found = _landmarks(frame)
+    outline = None
+    if found.disc.confidence > _MIN_CONFIDENCE:
+        outline = outline_disc(frame, found.disc.position, found.disc_diameter_px)
+    fovea = found.fovea.position if found.fovea.confidence > _MIN_CONFIDENCE else None
+
+    logit = found.right_eye_logit
+    if outline and fovea is not None:
+        sideways, down = (outline.centre - fovea) / outline.diameter_px
+        if abs(sideways) > max(1.2, abs(down)):
+            logit += 3 * np.sign(sideways) * min(found.disc.confidence, found.fovea.confidence)
+        else:
+            fovea = None
+    eye: Eye | None = None if abs(logit) < _MIN_EYE_LOGIT else "right" if logit > 0 else "left"
+
+    place = found.place
+    if outline:
+        towards = usual_fovea(outline.centre, outline.diameter_px, right_eye=logit > 0) if fovea is None else fovea
+        place = retinal_place(np.full(2, (frame.side - 1) / 2), disc=outline.centre, fovea=towards)
+
+    disc = None
+    if outline:
+        centre = frame.to_upload(*outline.centre[::-1])
+        disc = Disc(x=centre.x, y=centre.y, diameter_px=round(outline.diameter_px * frame.upload_px_per_px, 1))
+    anatomy = Anatomy(
+        method="network",
+        model_version=weights_version("landmarks.onnx", "disc.onnx"),
+        eye=eye,
+        field=field_at(*place) if eye or outline or fovea is not None else None,
+        disc=disc,
+        fovea=None if fovea is None else frame.to_upload(*fovea[::-1]),
+        wide_field=bool(outline and outline.diameter_px < _WIDE_FIELD_DISC_SHARE * frame.side),
+    )
+    return anatomy, outline.layer if outline else np.zeros_like(frame.mask), place
+
+
+def _landmarks(frame: Frame) -> Landmarks:
+    seen = frame.resized(INPUT_PX)
+    image = network_input(seen.rgb, seen.mask)
+    # Looking at the mirror image too treats both eyes exactly alike.
+    (maps,), (mirrored,) = run_network("landmarks", image), run_network("landmarks", image[:, ::-1])
+    mirrored[RIGHT_EYE] *= -1
+    return read_landmarks((maps + mirrored[..., ::-1]) / 2, seen, frame.side)

@@ -1,0 +1,119 @@
+"""One photograph from file to result, in two stages: the verdict, then the slower analyses."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from core import stored
+from core.anatomy.survey import survey
+from core.imaging.decoding import decode
+from core.imaging.frame import VERDICT_SIDE_PX, WORKING_SIDE_PX, prepare_frame
+from core.imaging.resampling import resize
+from core.lesions.drusen.detection import find_drusen
+from core.lesions.exudates.detection import find_exudates
+from core.networks import load_networks
+from core.options import Analysis, Options
+from core.quality.grading import grade
+from core.result import Image, Result, Skipped
+from core.scene import Scene
+from core.spectral import reconstruction
+from core.values import Section
+from core.vessels.methods import find_vessels
+
+
+@dataclass(frozen=True)
+class Findings:
+    """A result, and the files to keep with it."""
+
+    result: Result
+    files: stored.Files
+
+
+def warm_up() -> None:
+    """Load the default models, so that a process's first photograph is as quick as the rest."""
+    load_networks()
+    reconstruction.warm_up()
+
+
+def assess(upload: Path, options: Options) -> Findings:
+    """The first stage: what the picture is, its anatomy, and whether to keep it."""
+    photograph = decode(upload, min_side_px=VERDICT_SIDE_PX, frame_index=options.frame_index)
+    frame = prepare_frame(photograph, VERDICT_SIDE_PX)
+    surveyed = survey(frame, options, photograph.stated)
+    kind, quality = grade(frame, surveyed.anatomy, options, light=photograph.light)
+
+    image = Image(
+        width=photograph.width, height=photograph.height, kind=kind, light=photograph.light, dicom=photograph.has_uids
+    )
+    files = {stored.FIELD_OF_VIEW: frame.fov.model_dump_json().encode()}
+    anatomy = surveyed.anatomy if kind == "fundus" else None
+    if anatomy:
+        files |= stored.store_layer("disc", surveyed.disc)
+    skipped = tuple(_skipped(options, image, wide_field=surveyed.anatomy.wide_field))
+    return Findings(Result(image=image, quality=quality, anatomy=anatomy, skipped=skipped), files)
+
+
+def needs_examining(result: Result, options: Options) -> bool:
+    """Whether the second stage has anything to do."""
+    return bool(_wanted(result, options))
+
+
+def examine(upload: Path, options: Options, assessed: Findings, *, spectral_model: bytes | None = None) -> Findings:
+    """The second stage. Returns the whole result, and only the files that it adds."""
+    wanted = _wanted(assessed.result, options)
+    scene = scene_of(upload, options, assessed)
+    sections: dict[str, Section] = {}
+    files: dict[str, bytes] = {}
+    if "vessels" in wanted:
+        sections["vessels"], made = find_vessels(scene, method=options.vessel_method)
+        files |= made
+    # A spot is never both an exudate and a druse, so drusen need the exudates even when nobody asked for them.
+    if wanted & {"exudates", "drusen"}:
+        section, exudates, made = find_exudates(scene, method=options.exudate_method)
+        if "exudates" in wanted:
+            sections["exudates"] = section
+            files |= made
+        if "drusen" in wanted:
+            sections["drusen"], made = find_drusen(scene, exudates=exudates)
+            files |= made
+    if "spectral" in wanted:
+        sections["spectral"], made = reconstruction.reconstruct(
+            scene, method=options.spectral_method, model=spectral_model
+        )
+        files |= made
+    return Findings(assessed.result.model_copy(update=sections), files)
+
+
+def scene_of(upload: Path, options: Options, assessed: Findings) -> Scene:
+    """What the second stage works on, for a picture that the first found to be a fundus."""
+    assert assessed.result.anatomy
+    photograph = decode(upload, min_side_px=WORKING_SIDE_PX, frame_index=options.frame_index)
+    frame = prepare_frame(photograph, WORKING_SIDE_PX, stored.load_field_of_view(assessed.files))
+    disc = resize(stored.load_layer(assessed.files, "disc"), frame.side, frame.side) >= stored.INSIDE
+    return Scene(frame, assessed.result.anatomy, assessed.result.quality, disc, photograph.stated.pixel_spacing_um)
+
+
+def _wanted(result: Result, options: Options) -> set[str]:
+    return {*options.analyses} - {"quality", *(skipped.analysis for skipped in result.skipped)}
+
+
+def _skipped(options: Options, image: Image, *, wide_field: bool) -> Iterator[Skipped]:
+    for analysis in options.analyses:
+        if obstacle := _obstacle(analysis, image, wide_field=wide_field):
+            yield Skipped(analysis=analysis, code=obstacle[0], detail=obstacle[1])
+
+
+def _obstacle(analysis: Analysis, image: Image, *, wide_field: bool) -> tuple[str, str] | None:
+    if analysis == "quality":
+        return None
+    if image.kind != "fundus":
+        return "not_fundus", "The picture does not show a retina."
+    if analysis == "vessels":
+        if image.light == "angiography":
+            return "angiography", "Vessels are bright in an angiogram, and every vessel method looks for dark ones."
+        return None
+    if image.light != "colour":
+        return "needs_colour", f"This analysis needs a colour photograph, and this one is {image.light}."
+    if wide_field and analysis != "spectral":
+        return "wide_field", "Lesions are too small to judge in a wide-field photograph. Take a 30 to 50 degree one."
+    return None

@@ -1,0 +1,23 @@
+"""Runs the chosen vessel method."""
+
+import numpy as np
+
+from core.networks import weights_version
+from core.options import VesselMethod
+from core.scene import Scene
+from core.stored import store_layer
+from core.vessels import fcm, iuwt
+from core.vessels.result import Vessels
+
+
+def find_vessels(scene: Scene, *, method: VesselMethod) -> tuple[Vessels, dict[str, bytes]]:
+    """The section and its "vessels" layer."""
+    match method:
+        case "network":
+            layer, version = scene.vessel_probability, weights_version("vessels.onnx")
+        case "iuwt":
+            layer, version = iuwt.segment(scene.frame), iuwt.VERSION
+        case "fcm":
+            layer, version = fcm.segment(scene.frame), fcm.VERSION
+    density = np.count_nonzero(layer > 0.5) / np.count_nonzero(scene.frame.mask)
+    return Vessels(method=method, model_version=version, density=round(density, 4)), store_layer("vessels", layer)
