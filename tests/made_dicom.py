@@ -76,3 +76,11 @@ def file_bytes(dataset):
     buffer = io.BytesIO()
     dataset.save_as(buffer, enforce_file_format=True)
     return buffer.getvalue()
+
+
+def related(*parts, boundary="b0undary", quote='"', preamble=b"", ending=b"--\r\n"):
+    """The arguments of a STOW-RS request."""
+    delimiter = f"--{boundary}".encode()
+    body = b"".join(delimiter + b"\r\nContent-Type: application/dicom\r\n\r\n" + part + b"\r\n" for part in parts)
+    media_type = f'multipart/related; type="application/dicom"; boundary={quote}{boundary}{quote}'
+    return {"content": preamble + body + delimiter + ending, "headers": {"Content-Type": media_type}}

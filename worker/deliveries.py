@@ -20,7 +20,7 @@ from store.transaction import Event, Transaction
 from worker.dicomweb import Pacs
 from worker.exams import EXAM
 from worker.jobs import JOB, open_source
-from worker.outbound import RemoteError, delay_after
+from worker.outbound import RemoteError, delay_after, require_listening
 from worker.steps import Outcome
 from worker.webhooks import EventType, send_event
 
@@ -106,6 +106,9 @@ def _has_dicom_results(job: Record) -> bool:
 
 def _send_results(store: Store, settings: ClinicSettings, delivery: Record) -> None:
     pacs = Pacs.of(settings)
+    if delivery.state.get("last_error"):
+        # Drawing takes about a second, which a long outage would cost thousands of times.
+        require_listening(pacs.url)
     with store.read() as connection:
         job = require_record(connection, delivery.clinic, JOB, str(delivery.parent_id))
     with open_source(store, job) as source:

@@ -1,6 +1,7 @@
 """Requests to a clinic's own systems, and when to try again. Errors never quote an address, a credential or a reply."""
 
 import random
+import socket
 import ssl
 import time
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ import httpx
 from store.tables import now
 
 _TIMEOUT = httpx.Timeout(30, connect=5)
+_PORTS = {"http": 80, "https": 443}
 _MAX_REPLY_S = 120
 _FIRST_DELAY_S, _GROWTH, _LONGEST_DELAY_S = 2, 1.5, 1800
 _LONGEST_RETRY_AFTER_S = 6 * 3600
@@ -50,7 +52,16 @@ def exchange(method: str, url: str, **request: Any) -> Iterator[httpx.Response]:
     except httpx.RequestError as error:
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             raise RemoteError("untrusted_certificate", "Its TLS certificate could not be verified.") from None
-        raise RemoteError("unreachable", "It could not be reached, or broke off.") from None
+        raise _unreachable() from None
+
+
+def require_listening(url: str) -> None:
+    """Fail as a request would if nothing is there, without the cost of making its body."""
+    address = httpx.URL(url)
+    try:
+        socket.create_connection((address.host, address.port or _PORTS[address.scheme]), _TIMEOUT.connect).close()
+    except OSError:
+        raise _unreachable() from None
 
 
 def require_success(response: httpx.Response) -> None:
@@ -71,6 +82,10 @@ def chunks_of(response: httpx.Response, max_bytes: int) -> Iterator[bytes]:
         if time.monotonic() > deadline:
             raise _timeout()
         yield chunk
+
+
+def _unreachable() -> RemoteError:
+    return RemoteError("unreachable", "It could not be reached, or broke off.")
 
 
 def _timeout() -> RemoteError:

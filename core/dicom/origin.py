@@ -3,7 +3,6 @@
 import copy
 import io
 import uuid
-from importlib.metadata import version
 from typing import Any
 
 import highdicom as hd
@@ -18,8 +17,8 @@ from core.dicom.reading import read_object
 from core.imaging.formats.dicom import DicomFile
 from core.imaging.photograph import PRODUCT_NAME, identity_from
 
-VERSION = version("fundusight")
-
+# Of these objects' layout. Each segment and measurement group names its own model's version.
+_VERSION = "1"
 # Every UID is derived from this. Changing it would make a PACS store resent results twice.
 _UID_NAMESPACE = uuid.UUID("6f0e5c1d-8a54-4b0b-9a3e-2d7c41f6b9e8")
 _CODING_SCHEME = "99FUNDUSIGHT"
@@ -78,7 +77,7 @@ class Origin:
             "manufacturer": PRODUCT_NAME,
             "manufacturer_model_name": PRODUCT_NAME,
             "device_serial_number": "1",
-            "software_versions": VERSION,
+            "software_versions": _VERSION,
             "coding_schemes": [hd.coding_schemes.CodingSchemeIdentificationItem(_CODING_SCHEME, PRODUCT_NAME)],
         }
 
@@ -105,7 +104,10 @@ class Origin:
     def describe_picture(self, derived: Dataset) -> None:
         """Give a segmentation or an overlay the eye that the header states, which is how viewers hang it."""
         derived.BodyPartExamined = "EYE"
-        derived.Laterality = {"left": "L", "right": "R", None: ""}[header.stated(self.dataset).eye]
+        if eye := header.stated(self.dataset).eye:
+            derived.ImageLaterality = eye[0].upper()
+        elif derived.Modality != "SEG":
+            derived.Laterality = ""
         derived.PatientOrientation = ""
         derived.SourceImageSequence = [self.reference()]
 
