@@ -79,9 +79,7 @@ def add_jobs(transaction: Transaction, exam: Record, drafts: Sequence[Draft]) ->
     # Creating a job locked the exam, so two requests cannot both fit in the same room.
     held = sum(not job.input["rerun_of"] for job in children_of(transaction.connection, exam.id, JOB))
     if held > (most := transaction.settings.max_exam_images):
-        raise RefusedError(
-            "too_many_files", f"An exam holds at most {most} photographs. Delete a poor one's job first."
-        )
+        raise RefusedError("too_many_files", f"An exam holds at most {most} photographs. Delete a job of it first.")
     return True
 
 

@@ -24,18 +24,30 @@ _DISC_DIAMETERS = (0.11, 0.135, 0.165, 0.2, 0.245)
 _SLOPE_COEFFICIENTS = 100
 # With less skeleton than this, a disc that is not found may be unreadable rather than out of view.
 _MIN_DENSITY = 0.005
-_MIN_TEMPORAL_DENSITY = 0.009
+_MIN_TEMPORAL_DENSITY = 0.008
 # Distances from here on are shares of the field's width. A disc this near the middle is centred.
 _CENTRED = 0.15
 _MAX_VERTICAL_OFFSET = 0.25
-_MACULA_FROM_DISC = 0.38
-_MACULA_FROM_TEMPORAL_CENTRE = 0.22
 _WINDOW_REACH = 0.13
-_MIN_WINDOW_DIFFERENCE = 0.03
 
 
 @dataclass(frozen=True)
-class Peak:
+class _SideRule:
+    """Two windows at `offset` on either side, one of which holds the macula and is darker by at least `margin`."""
+
+    offset: float
+    margin: float
+    darker_left: Eye
+    darker_right: Eye
+
+
+# Beside a centred disc the windows lie near the rim, where shadows pass for a macula.
+_BESIDE_DISC = _SideRule(offset=0.38, margin=0.12, darker_left="right", darker_right="left")
+_IN_TEMPORAL_FIELD = _SideRule(offset=0.22, margin=0.05, darker_left="left", darker_right="right")
+
+
+@dataclass(frozen=True)
+class _Peak:
     """The best match, placed in shares of the frame's side. `slope` is the fall over the largest coefficients."""
 
     x: float
@@ -51,7 +63,7 @@ class Peak:
 
     @property
     def rules_out_disc(self) -> bool:
-        return self.height < 0.52 and self.area_dd2 > 0.45
+        return self.height < 0.48 and self.area_dd2 > 0.45
 
 
 def find_anatomy(frame: Frame) -> Anatomy:
@@ -61,13 +73,11 @@ def find_anatomy(frame: Frame) -> Anatomy:
     if density < _MIN_DENSITY:
         return found()
     small = frame.resized(_SIDE_PX)
-    peak = correlation_peak(small)
+    peak = _correlation_peak(small)
     if not peak.is_disc:
         if not peak.rules_out_disc or density < _MIN_TEMPORAL_DENSITY:
             return found()
-        # The temporal field lies beyond the macula, so a right eye's macula is on its right.
-        eye = _by_darker_window(small, 0.5, 0.5, _MACULA_FROM_TEMPORAL_CENTRE, on_left="left", on_right="right")
-        return found(field="temporal", eye=eye)
+        return found(field="temporal", eye=_eye(small, 0.5, 0.5, _IN_TEMPORAL_FIELD))
 
     centre = frame.to_upload(peak.y * frame.side - 0.5, peak.x * frame.side - 0.5)
     disc = Disc(x=centre.x, y=centre.y, diameter_px=round(peak.diameter * 2 * frame.fov.radius_px, 1))
@@ -75,8 +85,7 @@ def find_anatomy(frame: Frame) -> Anatomy:
         return found(field="other", disc=disc)
     if abs(peak.x - 0.5) > _CENTRED:
         return found(field="macula", eye="right" if peak.x > 0.5 else "left", disc=disc)
-    eye = _by_darker_window(small, peak.x, peak.y, _MACULA_FROM_DISC, on_left="right", on_right="left")
-    return found(field="disc", eye=eye, disc=disc)
+    return found(field="disc", eye=_eye(small, peak.x, peak.y, _BESIDE_DISC), disc=disc)
 
 
 def shading_free(frame: Frame) -> Array:
@@ -86,23 +95,23 @@ def shading_free(frame: Frame) -> Array:
     return extend_outwards(grey / (masked_blur(grey, inside, 0.05 * frame.side) + 8), inside)
 
 
-def correlation_peak(small: Frame) -> Peak:
+def _correlation_peak(small: Frame) -> _Peak:
     image, inside = shading_free(small), small.inner_mask(0.03 * _SIDE_PX)
     peaks = (_peak(image, inside, diameter) for diameter in _DISC_DIAMETERS)
     return max(peaks, key=lambda peak: peak.height)
 
 
-def _peak(image: Array, inside: Array, diameter: float) -> Peak:
+def _peak(image: Array, inside: Array, diameter: float) -> _Peak:
     reach = round(diameter * _SIDE_PX * TEMPLATE_WIDTH_DD / 2)
     scaled = resize(_template(), 2 * reach + 1, 2 * reach + 1)
     correlation = cv2.matchTemplate(np.pad(image, reach, "edge"), scaled, cv2.TM_CCOEFF_NORMED) * inside
     _, height, _, (column, row) = cv2.minMaxLoc(correlation)
     slope = height - np.partition(correlation.ravel(), -_SLOPE_COEFFICIENTS)[-_SLOPE_COEFFICIENTS]
     area = np.count_nonzero(correlation > 0.7 * height) / (diameter * _SIDE_PX) ** 2
-    return Peak((column + 0.5) / _SIDE_PX, (row + 0.5) / _SIDE_PX, diameter, height, float(slope), float(area))
+    return _Peak((column + 0.5) / _SIDE_PX, (row + 0.5) / _SIDE_PX, diameter, height, float(slope), float(area))
 
 
-def window_difference(small: Frame, x: float, y: float, offset: float) -> float:
+def _window_difference(small: Frame, x: float, y: float, offset: float) -> float:
     """How much darker the darkest patch is in the left window than in the right; zero if one is out of view."""
     # The median takes out vessels, and the ratio takes out shading, which darkens a side more than the macula does.
     grey = cv2.medianBlur(cv2.cvtColor(small.rgb, cv2.COLOR_RGB2GRAY), 7)
@@ -114,11 +123,11 @@ def window_difference(small: Frame, x: float, y: float, offset: float) -> float:
     return float(right.min() - left.min()) if left.size and right.size else 0.0
 
 
-def _by_darker_window(small: Frame, x: float, y: float, offset: float, *, on_left: Eye, on_right: Eye) -> Eye | None:
-    difference = window_difference(small, x, y, offset)
-    if abs(difference) < _MIN_WINDOW_DIFFERENCE:
+def _eye(small: Frame, x: float, y: float, rule: _SideRule) -> Eye | None:
+    difference = _window_difference(small, x, y, rule.offset)
+    if abs(difference) < rule.margin:
         return None
-    return on_left if difference > 0 else on_right
+    return rule.darker_left if difference > 0 else rule.darker_right
 
 
 @cache

@@ -19,7 +19,7 @@ _MIN_HOLE_PX = 40
 
 def wavelet_detail(image: Array, first_level: int, last_level: int) -> Array:
     """The sum of these levels' wavelet coefficients, which is negative on dark lines."""
-    scaling = [image.astype(np.float32)]
+    scaling: list[Array] = [image.astype(np.float32)]
     for level in range(last_level):
         taps = np.zeros(4 * 2**level + 1, np.float32)
         taps[:: 2**level] = _B3_SPLINE

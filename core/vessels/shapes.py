@@ -16,7 +16,7 @@ def extend_outwards(image: Array, inside: Array) -> Array:
 
 def without_specks(mask: Array, min_area_px: float, *, connectivity: int = 8) -> Array:
     _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8), connectivity=connectivity)
-    kept: Array = mask & (stats[:, cv2.CC_STAT_AREA] >= min_area_px)[labels]
+    kept: Array = mask & (stats[:, cv2.CC_STAT_AREA] >= min_area_px)[np.asarray(labels, np.int32)]
     return kept
 
 

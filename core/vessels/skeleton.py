@@ -24,7 +24,8 @@ def vessel_skeleton(frame: Frame) -> Array:
     detail = wavelet_detail(extend_outwards(frame.rgb[..., 1], inside), 1, 3)
     darkest = cv2.medianBlur(lowest(detail, inside, _VESSEL_SHARE).astype(np.uint8), 3) > 0
     vessels = without_specks(darkest, _MIN_OBJECT_SHARE * darkest.size)
-    skeleton: Array = skeletonize(cv2.dilate(vessels.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0) & inside
+    solid = cv2.dilate(vessels.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
+    skeleton: Array = skeletonize(solid) & inside  # type: ignore[no-untyped-call]
     return skeleton
 
 
