@@ -35,7 +35,8 @@ def race_scikit_fuzzy(pixels: int = 200_000, clusters: int = 50) -> Race:
 
     scikit-fuzzy is stopped as soon as it is within 0.1% of our objective, which is kinder than its own rule.
     """
-    colours = retina()[retina()[..., 0] > 30]
+    photograph = retina()  # type: ignore[no-untyped-call]
+    colours = photograph[photograph[..., 0] > 30]
     points = np.random.default_rng(0).choice(colours, pixels, replace=False).astype(float)
     began = time.process_time()
     centres = fuzzy_c_means(points, clusters).centres
@@ -65,10 +66,11 @@ def training_cpu_s(cubes: int = 9, clusters: int = 150) -> float:
 
 def _noisy_cube(rng: np.random.Generator) -> Array:
     """The CC0 photograph's estimated spectra under another tint, with noise that makes every colour distinct."""
-    model, frame = load_model(default_model()), prepare_frame(Photograph.from_pixels(retina()))
+    model = load_model(default_model())
+    frame = prepare_frame(Photograph.from_pixels(retina()))  # type: ignore[no-untyped-call]
     colours = LINEAR_LEVELS[frame.rgb.reshape(-1, 3)]
     tint = model.backgrounds[0] / np.median(colours[::97], axis=0) * rng.lognormal(0, 0.15, 3)
-    spectra = model.pixel_wise_table.read(np.float32(colours * tint).T, frame.mask.ravel())[:, :30]
+    spectra = model.pixel_wise_table.read((colours * tint).T.astype(np.float32), frame.mask.ravel())[:, :30]
     return np.asarray(spectra * (0.97 + 0.06 * rng.random(spectra.shape, np.float32))).reshape(*frame.mask.shape, 30)
 
 

@@ -14,6 +14,8 @@ _EYES = 1500
 _VESSELS = ("artery", "vein")
 # What is left of uneven illumination after its correction, as a standard deviation of the logarithm.
 _LEFTOVER_SHADING = 0.2
+# Cameras compress red near its limit, which would leave the disc darker than the background at long wavelengths.
+_GREEN_IN_RED = 0.3
 
 
 def simulated_picture(rng: np.random.Generator) -> Pixels:
@@ -30,7 +32,8 @@ def main() -> None:
     rng = np.random.default_rng(0)
     model = Model.trained([simulated_picture(rng) for _ in range(_EYES)], SRGB_RESPONSE, Recipe(), "simulated")
     # An unknown camera's balance cannot be told from pigmentation, so every background is brought to one colour.
-    DEFAULT_MODEL.write_bytes(replace(model, backgrounds=NASAL.reflectance()[None] @ SRGB_RESPONSE).to_bytes())
+    backgrounds = NASAL.reflectance()[None] @ SRGB_RESPONSE
+    DEFAULT_MODEL.write_bytes(replace(model, backgrounds=backgrounds, green_in_red=_GREEN_IN_RED).to_bytes())
 
 
 if __name__ == "__main__":

@@ -125,7 +125,7 @@ def _measure(path: Path) -> _Photograph | None:
     wavelengths, nasal = _delori()[:2]
     return _Photograph(
         source.result.spectral.coverage,
-        deltaE_ciede2000(rendered, seen).mean(),
+        deltaE_ciede2000(rendered, seen).mean(),  # type: ignore[no-untyped-call]
         float(metrics.sam(nasal, np.interp(wavelengths, _NM, background))),
         0 <= cube.min() <= cube.max() <= 1.0001,
         green < min(blue, red),

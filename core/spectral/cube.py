@@ -32,7 +32,7 @@ class Cube:
         layer = self._key.lighting.illumination
         (x_step, _, x_first), (_, y_step, y_first) = upload_to_frame(source.fov, len(layer), size)
         columns = x_first + x_step * np.arange(self.width)
-        self._light_across = np.float32([np.interp(columns, np.arange(len(layer)), row) for row in layer])
+        self._light_across = np.array([np.interp(columns, np.arange(len(layer)), row) for row in layer], np.float32)
         self._light_rows = np.clip(y_first + y_step * np.arange(self.height), 0, len(layer) - 1.001)
 
     def strips(self) -> Iterator[Array]:

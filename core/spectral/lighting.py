@@ -35,13 +35,13 @@ class Lighting:
         return np.asarray(self.balance.astype(np.float32) @ LINEAR_LEVELS.take(levels.T) / illumination)
 
 
-def estimate_lighting(scene: Scene, backgrounds: Array) -> Lighting:
+def estimate_lighting(scene: Scene, backgrounds: Array, green_in_red: float) -> Lighting:
     """The light under which the scene's background is like the (n, 3) `backgrounds` of a model's pictures."""
     colours = LINEAR_LEVELS.take(resize(scene.frame.rgb, _MAP_SIDE, _MAP_SIDE)).astype(float)
     background = _background(scene)
     illumination = _illumination(np.log(colours @ LUMINANCE + _BLACK), background)
     median = np.median(colours[background] / illumination[background, None], axis=0)
-    return Lighting(illumination.astype(np.float32), _balance(median + _BLACK, backgrounds))
+    return Lighting(illumination.astype(np.float32), _balance(median + _BLACK, backgrounds, green_in_red))
 
 
 def _background(scene: Scene) -> Array:
@@ -72,7 +72,7 @@ def _illumination(log_luminance: Array, background: Array) -> Array:
     return np.asarray(np.exp(np.clip(surfaces @ coefficients, np.log(_MAX_SHADE), np.log(_MAX_GLARE))))
 
 
-def _balance(median: Array, backgrounds: Array) -> Array:
+def _balance(median: Array, backgrounds: Array, green_in_red: float) -> Array:
     """The matrix that gives `median` the backgrounds' mean brightness, and a hue within their range."""
     backgrounds = np.maximum(backgrounds, 0.01 * backgrounds.max())
     hues = backgrounds / backgrounds[:, 1:2]
@@ -80,4 +80,6 @@ def _balance(median: Array, backgrounds: Array) -> Array:
     wanted = hue * (backgrounds @ LUMINANCE).mean() / (hue @ LUMINANCE)
     mixing = np.eye(3)
     mixing[:, 1] += np.maximum(0, np.minimum(hue, _MIN_SHARE_OF_GREEN) - median / median[1])
-    return np.asarray(mixing * (wanted / (mixing @ median))[:, None])
+    relative = mixing / (mixing @ median)[:, None]
+    relative[0] += green_in_red * (relative[1] - relative[0])
+    return np.asarray(relative * wanted[:, None])

@@ -26,12 +26,16 @@ METHODS: tuple[SpectralMethod, ...] = get_args(SpectralMethod)
 
 @dataclass(frozen=True)
 class Model:
-    """`backgrounds` holds the median background colour of each training picture. No spectrum exceeds `ceiling`."""
+    """`backgrounds` holds the median background colour of each training picture. No spectrum exceeds `ceiling`.
+
+    `green_in_red` is the share of a photograph's contrast in red that is taken from green instead.
+    """
 
     mappings: dict[SpectralMethod, Mapping]
     backgrounds: Array
     ceiling: float
     training_data: TrainingData
+    green_in_red: float = 0.0
 
     @classmethod
     def trained(
@@ -46,7 +50,7 @@ class Model:
 
     def to_bytes(self) -> bytes:
         parts = {f"{method}.{name}": part for method in METHODS for name, part in vars(self.mappings[method]).items()}
-        return pack(backgrounds=self.backgrounds, ceiling=self.ceiling, training_data=self.training_data, **parts)
+        return pack(**parts, **{field.name: getattr(self, field.name) for field in fields(self)[1:]})
 
     @cached_property
     def pixel_wise_table(self) -> Table:
@@ -70,6 +74,6 @@ def load_model(content: bytes) -> Model:
         mappings = {
             method: Mapping(*(parts[f"{method}.{field.name}"] for field in fields(Mapping))) for method in METHODS
         }
-        return Model(mappings, parts["backgrounds"], parts["ceiling"], parts["training_data"])
+        return Model(mappings, *(parts[field.name] for field in fields(Model)[1:]))
     except (BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
         raise AnalysisError("invalid_spectral_model", "The file is no spectral model of this release.") from error

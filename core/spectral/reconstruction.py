@@ -36,7 +36,7 @@ def reconstruct(scene: Scene, *, method: SpectralMethod, model: bytes | None) ->
     content = model or default_model()
     loaded = load_model(content)
     mapping = loaded.mappings[method]
-    lighting = estimate_lighting(scene, loaded.backgrounds)
+    lighting = estimate_lighting(scene, loaded.backgrounds, loaded.green_in_red)
 
     # Single pixels and not averages, which would hide the noise that the cube is read with.
     stops = ((np.arange(_SAMPLES_PER_SIDE) + 0.5) * scene.frame.side / _SAMPLES_PER_SIDE).astype(int)

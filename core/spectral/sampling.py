@@ -45,7 +45,7 @@ def draw_pixels(measurement: Measurement, count: int) -> Drawn:
 
         finite = np.isfinite(values)
         values[~finite] = 0
-        present = ((values > 0) & inside[..., None]).any(axis=(0, 1)) & (arrays.get("good_bands", 1) != 0)
+        present: Array = ((values > 0) & inside[..., None]).any(axis=(0, 1)) & (arrays.get("good_bands", 1) != 0)
         inside &= (finite | ~present).all(axis=2)
         _require_pixels(inside & present.any())
         to_bands = interpolation(arrays["wavelengths"].ravel().astype(float), present)
@@ -91,7 +91,7 @@ def _relit(rgb: Array, rendered: Array, inside: Array) -> Array:
     white = 1 if encoded.max() <= 2 else 255 if encoded.max() <= 255 else 65_535
     colours = to_linear(np.clip(encoded / white, 0, 1))
     sigma_px = max(inside.shape) / 8
-    seen, wanted = (masked_blur(np.float32(image @ LUMINANCE), inside, sigma_px) for image in (colours, rendered))
+    seen, wanted = (masked_blur(image @ LUMINANCE, inside, sigma_px) for image in (colours, rendered))
     if not seen[inside].all():
         raise AnalysisError("empty_cube", "Its RGB image is black where the cube is not.")
     return np.asarray(colours * (wanted / np.where(inside, seen, 1))[..., None])

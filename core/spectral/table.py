@@ -16,7 +16,7 @@ KNOTS = 25
 RATIO = 2 ** (1 / 3)
 # With this foot, the last knot is 32 times the typical colour.
 _FOOT_PER_TYPICAL = 1 / 8
-_RED, _GREEN, _BLUE = np.int32([KNOTS**2, KNOTS, 1])
+_RED, _GREEN, _BLUE = np.int32(KNOTS**2), np.int32(KNOTS), np.int32(1)
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Table:
         middle = np.maximum(np.minimum(red, green), np.minimum(np.maximum(red, green), blue))
 
         # The four corners lie on a walk across the cell: first along the channel that is furthest in, last the least.
-        first = (np.float32([_RED, _GREEN, _BLUE]) @ knots).astype(np.int32)
+        first = (np.array([_RED, _GREEN, _BLUE], np.float32) @ knots).astype(np.int32)
         last = first + (_RED + _GREEN + _BLUE)
         second = first + _stride(red >= np.maximum(green, blue), green >= blue)
         third = last - _stride(red < np.minimum(green, blue), green < blue)

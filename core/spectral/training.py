@@ -82,7 +82,7 @@ def train(
 def _require_one_scale(measurements: Sequence[Measurement], drawn: Sequence[Drawn]) -> None:
     levels = np.array([np.abs(cube.spectra).mean() for cube in drawn])
     if levels.max() > _MAX_BRIGHTNESS_RATIO * levels.min():
-        brightest, darkest = measurements[levels.argmax()].name, measurements[levels.argmin()].name
+        brightest, darkest = measurements[int(levels.argmax())].name, measurements[int(levels.argmin())].name
         raise AnalysisError(
             "scale_mismatch",
             f"{brightest} is over {_MAX_BRIGHTNESS_RATIO} times as bright as {darkest}. Scale every cube to 0-1.",

@@ -81,6 +81,11 @@ def test_vessels_absorb_most_where_haemoglobin_does(source, cube):
     assert ratio[14:19].mean() < 0.85 * ratio[22:].mean()
 
 
+def test_the_disc_is_brighter_than_the_background_in_every_band(source, cube):
+    disc, everywhere = (np.median(cube[part], axis=0) for part in (masks.mask(source, "disc"), upload_mask(source.fov)))
+    assert (disc > 1.1 * everywhere).all()
+
+
 @pytest.mark.parametrize("method", ["segmentation", "fcm"])
 def test_the_cube_renders_back_to_the_photograph(source, tmp_path, method):
     again, inside = retaken(source, PHOTOGRAPH, tmp_path, method), upload_mask(source.fov)
