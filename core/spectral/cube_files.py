@@ -1,9 +1,7 @@
 """Opens measured cubes: ENVI, MATLAB and NumPy files, told apart by content. Opening reads only headers."""
 
 import math
-import struct
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +11,7 @@ from typing import Literal
 import numpy as np
 
 from core.errors import AnalysisError
+from core.spectral.mat_file import list_variables, read_variable
 from core.values import Array
 
 MAX_CUBE_BYTES = 512_000_000
@@ -21,11 +20,6 @@ FileKind = Literal["npz", "mat", "envi_header", "envi_data"]
 _NAMES = ("cube", "wavelengths", "rgb", "mask")
 _SIGNATURES: dict[bytes, FileKind] = {b"PK\3\4": "npz", b"MATLAB": "mat", b"ENVI": "envi_header"}
 _MAX_HEADER_BYTES = 1_000_000
-_MAT_PREAMBLE_BYTES = 128
-_MAT_COMPRESSED = 15
-_MAT_ITEM_BYTES = {"double": 8, "single": 4, "logical": 1} | {
-    f"{sign}int{bits}": bits // 8 for sign in ("", "u") for bits in (8, 16, 32, 64)
-}
 
 
 @dataclass(frozen=True)
@@ -79,38 +73,19 @@ def _open_npz(path: Path) -> Contents:
 
 
 def _open_mat(path: Path) -> Contents:
-    from scipy.io import matlab
-
-    if matlab.matfile_version(path, appendmat=False)[0] == 2:
-        raise AnalysisError("unreadable_cube", "MATLAB's -v7.3 files are not read. Save it with -v7.")
-    variables = [variable for variable in matlab.whosmat(path, appendmat=False) if variable[0] in _NAMES]
-    for name, _, element in variables:
-        _require_numbers(name, element in _MAT_ITEM_BYTES)
-    _require_within_limit(sum(math.prod(shape) * _MAT_ITEM_BYTES[element] for _, shape, element in variables))
-    shapes = {name: shape for name, shape, _ in variables}
+    listed = list_variables(path, _NAMES)
+    for name, variable in listed.items():
+        _require_numbers(name, variable is not None)
+    variables = {name: variable for name, variable in listed.items() if variable}
+    _require_within_limit(
+        sum(math.prod(each.shape) * max(each.dtype.itemsize, each.stored_as.itemsize) for each in variables.values())
+    )
 
     @_failures_as_damage()
     def read() -> dict[str, Array]:
-        # SciPy believes an element's own length, whatever its shape says.
-        _require_mat_within_limit(path)
-        arrays = matlab.loadmat(path, appendmat=False, variable_names=list(shapes))
-        for name in shapes:
-            _require_numbers(name, arrays[name].dtype.kind in "biuf")
-        return {name: arrays[name] for name in shapes}
+        return {name: read_variable(path, variable) for name, variable in variables.items()}
 
-    return Contents(shapes, read)
-
-
-def _require_mat_within_limit(path: Path) -> None:
-    size = 0
-    with path.open("rb") as file:
-        tag = struct.Struct("<II" if file.read(_MAT_PREAMBLE_BYTES).endswith(b"IM") else ">II")
-        while head := file.read(tag.size):
-            element, length = tag.unpack(head)
-            end, inflater = file.tell() + length, zlib.decompressobj()
-            while chunk := file.read(min(16_384, end - file.tell())):
-                size += len(inflater.decompress(chunk) if element == _MAT_COMPRESSED else chunk)
-                _require_within_limit(size)
+    return Contents({name: variable.shape for name, variable in variables.items()}, read)
 
 
 def _open_envi(header: Path, data: Path) -> Contents:

@@ -45,7 +45,7 @@ def draw_pixels(measurement: Measurement, count: int) -> Drawn:
 
         finite = np.isfinite(values)
         values[~finite] = 0
-        present: Array = ((values > 0) & inside[..., None]).any(axis=(0, 1)) & (arrays.get("good_bands", 1) != 0)
+        present = np.asarray(((values > 0) & inside[..., None]).any(axis=(0, 1))) & (arrays.get("good_bands", 1) != 0)
         inside &= (finite | ~present).all(axis=2)
         _require_pixels(inside & present.any())
         to_bands = interpolation(arrays["wavelengths"].ravel().astype(float), present)

@@ -2,14 +2,18 @@ import io
 import struct
 import zipfile
 import zlib
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
+from scipy.io import matlab, savemat
 
 from core.errors import AnalysisError
 from core.spectral import cube_files
 from core.spectral.colorimetry import SRGB_RESPONSE, to_levels
+from core.spectral.mat_file import list_variables, read_variable
 from core.spectral.measurements import pair_in_order
 from core.spectral.metrics import sam
 from core.spectral.model import load_model
@@ -37,6 +41,7 @@ def with_band(value, index=12):
 
 SAME_CUBE = {
     "mat": lambda path: save_mat(path, CUBE.astype(float)),
+    "mat with other variables": lambda path: save_mat(path, CUBE, notes="left eye", camera={"gain": 2}, z=1j),
     "bands first": lambda path: save_npz(path, CUBE.transpose(2, 0, 1)),
     "descending": lambda path: save_npz(path, CUBE[..., ::-1], NM[::-1]),
     "percent": lambda path: save_npz(path, CUBE * 100),
@@ -119,15 +124,41 @@ def test_a_declared_size_is_refused_before_any_unpacking(tmp_path):
         cube_files.open_cube(tmp_path / "cube.npz", None)
 
 
-def test_a_mat_file_that_inflates_past_its_shape_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(cube_files, "MAX_CUBE_BYTES", 1_000_000)
+def test_a_mat_file_that_inflates_past_its_shape_is_refused(tmp_path):
     (path,) = save_mat(tmp_path / "cube", CUBE)
     content = path.read_bytes()
     end = 136 + struct.unpack("<I", content[132:136])[0]
     swollen = zlib.compress(zlib.decompress(content[136:end]) + bytes(2_000_000))
     path.write_bytes(content[:132] + struct.pack("<I", len(swollen)) + swollen + content[end:])
-    with pytest.raises(AnalysisError, match="over the limit"):
+    with pytest.raises(AnalysisError, match="damaged"):
         spectra_of([path])
+
+
+def test_any_wrong_byte_in_a_mat_header_is_harmless_or_refused(tmp_path):
+    savemat(path := tmp_path / "cube.mat", {"cube": CUBE[:4, :5], "wavelengths": NM})
+    content, refused = path.read_bytes(), 0
+    for position, value in product(range(124, 200), (0, 8, 200)):
+        path.write_bytes(content[:position] + bytes([value]) + content[position + 1 :])
+        try:
+            assert np.isfinite(spectra_of([path])).all()
+        except AnalysisError:
+            refused += 1
+    assert refused > 50
+
+
+def test_arrays_that_matlab_wrote_read_as_scipy_reads_them():
+    """SciPy ships files from several releases of MATLAB, of both byte orders."""
+    paths = sorted((Path(matlab.__file__).parent / "tests/data").glob("test*_[67].[0-9]*_*.mat"))
+    compared = 0
+    for path in (path for path in paths if cube_files.kind_of(path) == "mat" and "hdf5" not in path.name):
+        expected = matlab.loadmat(path)
+        for name, variable in list_variables(path, expected).items():
+            if variable and name:
+                assert np.array_equal(read_variable(path, variable), expected[name])
+                compared += 1
+    if not paths:
+        pytest.skip("this SciPy has no test files")
+    assert compared > 10
 
 
 def test_validation_leaves_each_cube_out(tmp_path):
