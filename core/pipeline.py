@@ -43,7 +43,13 @@ def assess(upload: Path, options: Options) -> Findings:
     kind, quality = grade(frame, surveyed.anatomy, options, light=photograph.light)
 
     image = Image(
-        width=photograph.width, height=photograph.height, kind=kind, light=photograph.light, dicom=photograph.has_uids
+        width=photograph.width,
+        height=photograph.height,
+        kind=kind,
+        light=photograph.light,
+        dicom=photograph.has_uids,
+        dicom_eye=photograph.stated.eye,
+        dicom_field=photograph.stated.field,
     )
     files = {stored.FIELD_OF_VIEW: frame.fov.model_dump_json().encode()}
     anatomy = surveyed.anatomy if kind == "fundus" else None

@@ -9,7 +9,7 @@ from core.lesions.exudates.result import Exudates
 from core.options import Analysis
 from core.quality.result import Quality
 from core.spectral.result import Spectral
-from core.values import Frozen, Kind
+from core.values import Eye, Frozen, Kind, RetinalField
 from core.vessels.result import Vessels
 
 
@@ -21,6 +21,8 @@ class Image(Frozen):
     kind: Kind
     light: Light
     dicom: bool = Field(default=False, description="The upload is a DICOM object, so results are offered as DICOM too.")
+    dicom_eye: Eye | None = Field(default=None, description="The eye that a DICOM header states.")
+    dicom_field: RetinalField | None = Field(default=None, description="The field that a DICOM header states.")
 
 
 class Skipped(Frozen):
