@@ -5,13 +5,18 @@ from functools import partial
 from core.artifacts import cubes, drusen, masks
 from core.artifacts.dicom import dicom_artifacts
 from core.artifacts.overlay import draw_overlay
+from core.artifacts.photograph import draw_photograph
 from core.artifacts.source import Draw
 from core.result import Result
 
 
 def artifacts_of(result: Result) -> dict[str, Draw]:
     """Each artifact's name, and the function that draws it."""
-    offered: dict[str, Draw] = {"overlay.jpg": draw_overlay, "fov.png": masks.draw_field_of_view}
+    offered: dict[str, Draw] = {
+        "photograph.jpg": draw_photograph,
+        "overlay.jpg": draw_overlay,
+        "fov.png": masks.draw_field_of_view,
+    }
     layers = {"disc": result.anatomy, "vessels": result.vessels, "exudates": result.exudates, "drusen": result.drusen}
     offered |= {f"{layer}.png": partial(masks.draw_mask, layer) for layer, section in layers.items() if section}
     if result.exudates:

@@ -5,8 +5,8 @@ import numpy as np
 
 from core.anatomy.result import Anatomy
 from core.artifacts.masks import mask
+from core.artifacts.photograph import jpeg, pixels
 from core.artifacts.source import Artifact, Source
-from core.imaging.resampling import resize
 from core.stored import layer_file
 from core.values import Array
 
@@ -19,7 +19,7 @@ def overlay(source: Source, max_side: int | None = None) -> Array:
     """RGB with vessels tinted, the disc and lesions outlined, and a cross around the fovea."""
     max_side = min(max_side or MAX_SIDE_PX, MAX_SIDE_PX)
     size = source.size(max_side)
-    picture = resize(source.photograph(min_side_px=min(size)).pixels, *size)
+    picture = pixels(source, max_side)
     stroke = max(1, round(max(size) / 1000))
     if layer_file("vessels") in source.files:
         tinted = cv2.transform(picture, np.column_stack([0.4 * np.eye(3), np.multiply(0.6, COLOURS["vessels"])]))
@@ -35,8 +35,7 @@ def overlay(source: Source, max_side: int | None = None) -> Array:
 
 
 def draw_overlay(source: Source, max_side: int | None) -> Artifact:
-    picture = cv2.cvtColor(overlay(source, max_side), cv2.COLOR_RGB2BGR)
-    return Artifact.whole("image/jpeg", cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes())
+    return jpeg(overlay(source, max_side))
 
 
 def _mark_fovea(picture: Array, anatomy: Anatomy, zoom: float, stroke: int) -> None:
