@@ -16,6 +16,7 @@ from core.imaging.photograph import PHOTOGRAPH_CLASSES, UID_PATTERN, DicomIdenti
 from service.access import Authenticated, Caller
 from service.gateway import SMALL_BODY_BYTES
 from service.multipart import media_type_of, stream_parts, upload_folder
+from service.problems import MEDIA_TYPE
 from store.errors import RefusedError
 from worker.dicomweb import DICOM_JSON, DICOM_PARTS, FAILED_INSTANCES, FAILURE_REASON, OTHER_FAILURES
 from worker.instances import accept_instance
@@ -39,13 +40,14 @@ _REFUSALS = {
         ("upload_too_large", "image_too_large", "too_many_frames", "too_many_files"), (_OUT_OF_RESOURCES, 413)
     ),
 }
-_REPLY = {"content": {DICOM_JSON: {"schema": {"type": "object"}}}}
+_REPLY: dict[str, Any] = {"content": {DICOM_JSON: {"schema": {"type": "object"}}}}
+_REPLY_OR_PROBLEM = {"content": {**_REPLY["content"], MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}}
 _ROUTE: dict[str, Any] = {
     "response_class": Response,
     "responses": {
         200: {"description": "Every instance is stored.", **_REPLY},
         202: {"description": "Some are stored, and the reply lists those that are not.", **_REPLY},
-        **{status: {"description": "None is stored.", **_REPLY} for status in (400, 409, 413)},
+        **{status: {"description": "None is stored.", **_REPLY_OR_PROBLEM} for status in (400, 409, 413)},
     },
     "openapi_extra": {
         "requestBody": {"required": True, "content": {DICOM_PARTS: {"schema": {"type": "string", "format": "binary"}}}}

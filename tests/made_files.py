@@ -133,6 +133,10 @@ ENCODINGS = {
     "tiff": (lambda p: saved(p, "TIFF"), 0),
     "tiff jpeg": (lambda p: saved(p, "TIFF", compression="jpeg", quality=95), 2.5),
     "tiff cmyk": (lambda p: saved(Image.fromarray(p).convert("CMYK"), "TIFF", compression="tiff_lzw"), 0),
+    "tiff 16 cmyk": (
+        lambda p: tiff((deepened(np.asarray(Image.fromarray(p).convert("CMYK")), 16), {"photometric": "separated"})),
+        0,
+    ),
     "tiff by plane": (lambda p: tiff((p.transpose(2, 0, 1), {"planarconfig": "separate"})), 0),
     "tiff 16 by plane": (lambda p: tiff((deepened(p, 14).transpose(2, 0, 1), {"planarconfig": "separate"})), 0),
     "tiff 16 tiled": (lambda p: tiff((deepened(p, 16), {"tile": (32, 32), "compression": "zlib"})), 0),

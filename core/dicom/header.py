@@ -42,17 +42,17 @@ def stated(dataset: Dataset) -> Stated:
 
 def stated_light(dataset: Dataset) -> Light | None:
     """The light, if the header says that it is not ordinary colour."""
-    for table, keys in (
-        (_IMAGE_TYPES, _words(dataset, "ImageType")[2:]),
-        (_FILTERS, _codes(dataset, "LightPathFilterTypeStackCodeSequence")),
-        (_CHANNELS, _codes(dataset, "ChannelDescriptionCodeSequence")),
-    ):
-        if lights := [table[key] for key in keys if key in table]:
-            return lights[0]
-    if any(wavelength >= _MIN_INFRARED_NM for wavelength in _numbers(dataset, "IlluminationWaveLength")):
-        return "infrared"
+    image_type = _words(dataset, "ImageType")[2:]
+    lights = [_IMAGE_TYPES.get(word) for word in image_type]
+    lights += [_CHANNELS.get(code) for code in _codes(dataset, "ChannelDescriptionCodeSequence")]
+    # A colour camera may list the infrared that it aims by, or the filter that blocks it.
+    if "COLOR" not in image_type:
+        lights += [_FILTERS.get(code) for code in _codes(dataset, "LightPathFilterTypeStackCodeSequence")]
+        lights += ["infrared" for nm in _numbers(dataset, "IlluminationWaveLength") if nm >= _MIN_INFRARED_NM]
     # Two-laser scanners fill red and green only. Their green is a red-free picture.
-    return "red-free" if _numbers(dataset, "SamplesPerPixelUsed") == [2] else None
+    if _numbers(dataset, "SamplesPerPixelUsed") == [2]:
+        lights.append("red-free")
+    return next(filter(None, lights), None)
 
 
 def _pixel_spacing_um(dataset: Dataset) -> float | None:

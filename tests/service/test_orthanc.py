@@ -18,8 +18,10 @@ import httpx
 import numpy as np
 import pytest
 from PIL import Image
+from typer.testing import CliRunner
 
 from benchmarks.deployment import Program, Service, free_port, wait_until
+from service.cli import app
 from tests.dicom_checks import segments_of, validator_errors
 from tests.made_dicom import file_bytes, jpeg_dataset
 from tests.made_files import retina
@@ -34,7 +36,7 @@ def documented(language):
 
 
 def test_round_trips_in_a_network_namespace():
-    for program in ("Orthanc", "dciodvfy", "ip"):
+    for program in ("Orthanc", "storescu", "dciodvfy", "ip"):
         require_program(program)
     unshare = [require_program("unshare"), "--net", "--map-root-user"]
     if subprocess.run([*unshare, "true"], capture_output=True).returncode:
@@ -56,7 +58,7 @@ class Orthanc(Program):
         self.local = {
             **dict.fromkeys(("StorageDirectory", "IndexDirectory"), str(folder / "orthanc")),
             "HttpPort": port,
-            "DicomServerEnabled": False,
+            "DicomPort": free_port(),
             "LuaScripts": [str(folder / "fundusight.lua")],
         }
         super().__init__(["Orthanc", str(self.configuration)], folder / "orthanc.log")
@@ -73,9 +75,14 @@ class Orthanc(Program):
         return False
 
     def store(self):
-        """A new photograph, and Orthanc's id of its study."""
+        """A new photograph, sent by classic DICOM as a camera would, and Orthanc's id of its study."""
         photograph = jpeg_dataset(retina(600, 600), SpecificCharacterSet="ISO_IR 192", PatientName="Tést^眼底")
-        return photograph, self.http.post("/instances", content=file_bytes(photograph)).json()["ParentStudy"]
+        path = self.configuration.with_name("photograph.dcm")
+        path.write_bytes(file_bytes(photograph))
+        subprocess.run(
+            ["storescu", "--required", "--propose-jpeg8", "127.0.0.1", str(self.local["DicomPort"]), path], check=True
+        )
+        return photograph, self.http.post("/tools/lookup", content=photograph.StudyInstanceUID).json()[0]["ID"]
 
     def forwardings(self):
         return [job["State"] for job in self.http.get("/jobs?expand").json()]
@@ -97,8 +104,8 @@ class Orthanc(Program):
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
-    routes = subprocess.run(["ip", "-oneline", "address"], capture_output=True, text=True).stdout
-    assert {line.split()[1] for line in routes.splitlines()} == {"lo"}
+    addresses = subprocess.run(["ip", "-oneline", "address"], capture_output=True, text=True).stdout
+    assert {line.split()[1] for line in addresses.splitlines()} == {"lo"}
     folder = tmp_path_factory.mktemp("orthanc")
     service = Service(folder, orthanc_poll_s=0.5, exam_quiet_s=1, lease_s=5)
     with service, Orthanc(folder, service.url).configure("Bearer none") as orthanc:
@@ -118,17 +125,20 @@ def site(running, clinic):
 
     def connect(*options):
         address = orthanc.url.replace("//", f"//fundusight:{PASSWORD}@")
-        run = service.run("clinics", "pacs", clinic, f"{address}/dicom-web", *options)
-        assert run.returncode == 0, run.stderr
+        arguments = ["clinics", "pacs", clinic, f"{address}/dicom-web", *options]
+        run = CliRunner().invoke(app, arguments, env={"FUNDUSIGHT_DATA_DIR": str(service.settings.data_dir)})
+        assert run.exit_code == 0, run.exception
 
     def jobs():
         return client.get("/v1/jobs").json()["data"]
 
-    restart_orthanc()
-    return SimpleNamespace(**locals())
+    return SimpleNamespace(
+        service=service, orthanc=orthanc, client=client, restart_orthanc=restart_orthanc, connect=connect, jobs=jobs
+    )
 
 
 def inside_results_appear_beside_a_stored_photograph(site, tmp_path):
+    site.restart_orthanc()
     site.connect()
     photograph, study = site.orthanc.store()
     objects = site.orthanc.results(study)
@@ -149,20 +159,6 @@ def inside_results_appear_beside_a_stored_photograph(site, tmp_path):
     assert [each["id"] for each in site.jobs()] == [job["id"]]
 
 
-def inside_results_wait_for_orthanc_across_a_restart(site):
-    site.connect()
-    site.orthanc.kill()
-    photograph = jpeg_dataset(retina(600, 600))
-    finished(site.client, site.client.post("/v1/jobs", files={"image": file_bytes(photograph)}))
-    wait_until(lambda: site.jobs()[0]["deliveries"][0]["attempts"] >= 2)
-    assert site.jobs()[0]["deliveries"][0]["last_error"]["code"] == "unreachable"
-    site.service.kill()
-    site.orthanc.start()
-    site.service.start()
-    wait_until(lambda: site.jobs()[0]["deliveries"][0]["status"] == "succeeded")
-    assert len(site.orthanc.http.get(f"/dicom-web/studies/{photograph.StudyInstanceUID}/instances").json()) == 3
-
-
 def inside_a_study_is_imported_by_its_uid(site):
     site.restart_orthanc("Bearer wrong")
     site.connect()
@@ -177,15 +173,32 @@ def inside_a_study_is_imported_by_its_uid(site):
     assert missing["error"]["code"] == "study_not_found"
 
 
-def inside_photographs_are_fetched_after_the_service_refused_or_was_down(site):
+def inside_nothing_is_lost_while_either_side_is_away(site):
+    orthanc, service = site.orthanc, site.service
     site.restart_orthanc("Bearer wrong")
-    site.connect("--follow-orthanc", site.orthanc.url)
-    failed = site.orthanc.forwardings().count("Failure")
-    refused, study = site.orthanc.store()
-    site.orthanc.results(study)
-    site.service.kill()
-    missed, study = site.orthanc.store()
-    wait_until(lambda: site.orthanc.forwardings().count("Failure") == failed + 2)
-    site.service.start()
-    site.orthanc.results(study)
-    assert [job["input"]["sop_instance_uid"] for job in site.jobs()] == [missed.SOPInstanceUID, refused.SOPInstanceUID]
+    site.connect("--follow-orthanc", orthanc.url)
+
+    # The service refuses a photograph.
+    refused, study = orthanc.store()
+    orthanc.results(study)
+
+    # Orthanc is down when results are ready, and the service is killed while they wait.
+    orthanc.kill()
+    waiting = jpeg_dataset(retina(600, 600))
+    finished(site.client, site.client.post("/v1/jobs", files={"image": file_bytes(waiting)}))
+    wait_until(lambda: site.jobs()[0]["deliveries"][0]["attempts"] >= 2)
+    assert site.jobs()[0]["deliveries"][0]["last_error"]["code"] == "unreachable"
+    service.kill()
+
+    # The service is down when a photograph is stored.
+    site.restart_orthanc()
+    failures = orthanc.forwardings().count("Failure")
+    missed, study = orthanc.store()
+    wait_until(lambda: orthanc.forwardings().count("Failure") > failures)
+
+    service.start()
+    orthanc.results(study)
+    wait_until(lambda: [job["deliveries"][0]["status"] for job in site.jobs()] == ["succeeded"] * 3)
+    assert len(orthanc.http.get(f"/dicom-web/studies/{waiting.StudyInstanceUID}/instances").json()) == 3
+    arrived = [each.SOPInstanceUID for each in (missed, waiting, refused)]
+    assert [job["input"]["sop_instance_uid"] for job in site.jobs()] == arrived

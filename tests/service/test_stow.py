@@ -15,6 +15,8 @@ from tests.made_dicom import file_bytes, jpeg_dataset, photograph_dataset, relat
 PIXELS = np.random.default_rng(0).integers(256, size=(48, 64, 3), dtype=np.uint8)
 STUDIES = "/dicomweb/studies"
 
+pytestmark = pytest.mark.filterwarnings("ignore:::pydicom[.].*")
+
 
 @pytest.fixture
 def api(tmp_path):

@@ -5,7 +5,8 @@ from itertools import islice
 import numpy as np
 from pydicom import Dataset
 from pydicom.encaps import encapsulate, generate_frames, parse_basic_offsets, parse_fragments
-from pydicom.pixels import apply_color_lut, convert_color_space, get_decoder
+from pydicom.pixels.decoders.base import get_decoder
+from pydicom.pixels.processing import apply_color_lut, convert_color_space
 from pydicom.uid import (
     UID,
     JPEG2000TransferSyntaxes,

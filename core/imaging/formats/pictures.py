@@ -8,12 +8,13 @@ from typing import Any
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from core.imaging import refusals
 from core.imaging.formats import jpeg
 from core.imaging.formats.pages import photograph_pages, tiff_tags
 from core.imaging.formats.samples import pillow_samples, to_rgb8, upright, upright_size
+from core.imaging.formats.signatures import CAMERA_RAW
 from core.imaging.light import in_its_light
 from core.imaging.photograph import Header, Photograph
 from core.values import Array
@@ -48,6 +49,12 @@ class PictureFile:
             self._image = Image.open(io.BytesIO(data), formats=[self._format])
         except Image.DecompressionBombError:
             raise refusals.too_large("its header claims far more pixels than the limit") from None
+        except UnidentifiedImageError:
+            if self._format != "TIFF":
+                raise
+            raise refusals.unsupported(
+                f"a TIFF of floating-point colour or with a broken header, or {CAMERA_RAW}"
+            ) from None
         self._pages = photograph_pages(
             self._image, file_size=len(data), max_pixels=max_pixels, current_pixels=self._pixels
         )
@@ -116,8 +123,8 @@ class PictureFile:
         if self._format == "JPEG2000":
             _require(data.rfind(b"\xff\xd9") >= 0)
         elif self._format == "BMP" and image.tile[0].codec_name == "raw":
-            stride = image.tile[0].args[1]  # type: ignore[index]
-            _require(len(data) >= image.tile[0].offset + stride * image.height - 3)
+            tile: Any = image.tile[0]
+            _require(len(data) >= tile.offset + tile.args[1] * image.height - 3)
         elif self._format == "PPM":
             sample_bytes = 2 if self._stated_white() > 255 else 1
             _require(len(data) >= image.tile[0].offset + np.prod(image.size) * len(image.getbands()) * sample_bytes)
@@ -147,7 +154,7 @@ class PictureFile:
             start = getattr(self._image, "offset", 0)
             return jpeg.decode(jpeg.parse(self._data[start:]), min_side_px)
         white = self._stated_white()
-        if white <= 255:
+        if white <= 255 or self._image.mode == "CMYK":
             return to_rgb8(pillow_samples(self._image))
         # Pillow keeps only the top byte of deep colour, which leaves four bits of a 12-bit picture.
         tags: Any = tiff_tags(self._image)

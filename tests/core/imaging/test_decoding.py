@@ -10,6 +10,8 @@ from core.imaging.photograph import Stated
 from tests.made_dicom import code, file_bytes, jpeg_bytes, jpeg_dataset, photograph_dataset, with_streams
 from tests.made_files import ENCODINGS, by_opencv, deepened, encoded, jpeg_lossless, retina, saved, tiff
 
+pytestmark = pytest.mark.filterwarnings("ignore:::pydicom[.].*")
+
 MAX_PIXELS = 64_000_000
 SHARED_DICOM = Path(__file__).parents[4] / "shared/data/dicom"
 
@@ -193,7 +195,7 @@ def test_grey_encodings(write, encode):
 @pytest.mark.parametrize(
     ("attributes", "light"),
     [
-        ({"ImageType": ["ORIGINAL", "PRIMARY", "", "COLOR"]}, "colour"),
+        ({"ImageType": ["ORIGINAL", "PRIMARY", "", "COLOR"], "IlluminationWaveLength": 820}, "colour"),
         ({"ImageType": ["ORIGINAL", "PRIMARY", "", "INFRARED"]}, "infrared"),
         ({"ImageType": ["ORIGINAL", "PRIMARY", "", "AUTOFLUORESCENCE"]}, "autofluorescence"),
         ({"ImageType": ["ORIGINAL", "PRIMARY", "", "REDFREE"]}, "red-free"),

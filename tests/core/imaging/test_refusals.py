@@ -42,6 +42,7 @@ def refusal(tmp_path):
         (b"II*\0\x10\0\0\0CR\2\0", "RAW"),
         (tiff((retina(), {"extratags": [(50706, "B", 4, (1, 4, 0, 0))]})), "RAW"),
         (tiff((retina(), {"subfiletype": 1})), "RAW"),
+        (tiff((retina().astype(np.float32), {})), "floating-point"),
         (saved(retina(), "GIF"), "GIF"),
         (b"PK\3\4", "ZIP"),
         (b'<?xml version="1.0"?>\n<svg/>', "SVG"),
