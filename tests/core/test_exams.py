@@ -143,6 +143,13 @@ def test_labels_place_a_photograph_unless_it_contradicts_them():
     assert (eyes.left.missing_fields, eyes.right.retake_fields) == (("macula",), ("macula",))
 
 
+def test_a_dicom_header_places_an_unreadable_photograph():
+    unreadable = shot(None, None, (1, 1, 1, 1))
+    image = unreadable.result.image.model_copy(update={"dicom_eye": "right", "dicom_field": "macula"})
+    labelled = replace(unreadable, result=unreadable.result.model_copy(update={"image": image}))
+    assert right([labelled]).retake_fields == ("macula",)
+
+
 def test_a_rerun_replaces_its_job_once_it_has_a_verdict():
     first = shot("right", "macula")
     assert uses([first, replace(shot("right", "macula", (3, 3, 3, 3)), rerun_of=first.job_id)]) == ["rerun", "best"]

@@ -119,6 +119,11 @@ def test_symmetry_score_falls_as_vessels_sink_into_noise():
     assert clear > 3.5 and lost < 2.5
 
 
+@pytest.mark.parametrize("sigma_px", [16, 32])
+def test_symmetry_rejects_a_badly_blurred_picture_that_has_no_noise(sigma_px):
+    assert symmetry.score(framed(cv2.GaussianBlur(photograph(), (0, 0), sigma_px))) < 2.5
+
+
 def test_template_finds_the_disc_and_mirroring_swaps_the_eye():
     anatomy, mirrored = find_anatomy(framed(photograph())), find_anatomy(framed(photograph()[:, ::-1]))
     assert (anatomy.field, anatomy.eye, mirrored.field, mirrored.eye) == ("macula", "left", "macula", "right")
