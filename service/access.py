@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, TypeVar
 
 import sqlalchemy as sa
 from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, Request
-from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from service.audit_log import AuditLog
 from service.limits import RateLimit, Slots
+from service.querying import query
 from service.waiting import Watcher
 from store.audit import Entry
 from store.errors import RefusedError
@@ -75,11 +76,8 @@ class Caller:
         return await self.query(lambda connection: self.require(connection, kind, record_id))
 
     async def query(self, read: Callable[[sa.Connection], T]) -> T:
-        def run() -> T:
-            with self.store.read() as connection:
-                return read(connection)
-
-        return await run_in_threadpool(run)
+        """For a few look-ups by index. Anything longer belongs in a thread."""
+        return await query(self.store, read)
 
     async def compute(self, work: Callable[[], T]) -> T:
         """Run image work in a thread. Only a few run at once, which bounds memory and spares other requests."""
@@ -92,17 +90,12 @@ class Caller:
 
 async def authenticate(request: Request, credentials: Credentials) -> Caller:
     shared = shared_of(request)
-    key = await run_in_threadpool(_find_key, shared.store, credentials.credentials) if credentials else None
+    key = await query(shared.store, partial(find_key, secret=credentials.credentials)) if credentials else None
     if key is None:
         raise RefusedError("unauthorized", "Send a valid API key as `Authorization: Bearer KEY`.")
     request.scope["key_id"] = key.id
     shared.rate.take(key.clinic)
     return Caller(request, shared, key)
-
-
-def _find_key(store: Store, secret: str) -> Key | None:
-    with store.read() as connection:
-        return find_key(connection, secret)
 
 
 Authenticated = Annotated[Caller, Depends(authenticate)]

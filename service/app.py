@@ -13,6 +13,7 @@ from fastapi_offline import FastAPIOffline
 from service import (
     artifacts,
     comparisons,
+    console_files,
     deliveries,
     evaluations,
     exams,
@@ -46,6 +47,7 @@ ROUTERS = [
     deliveries.router,
     health.router,
     metrics.router,
+    console_files.router,
 ]
 
 _AUDIT_EVERY_S = 1
@@ -70,6 +72,8 @@ def create_app(settings: Settings) -> FastAPI:
         summary="Grades and analyses fundus photographs at capture time.",
         redoc_url=None,
         lifespan=lifespan,
+        # Traces would carry paths and query strings.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,
     )
     app.add_middleware(Gateway, idle_timeout_s=settings.idle_timeout_s)

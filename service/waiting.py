@@ -3,11 +3,12 @@
 import asyncio
 import re
 from contextlib import suppress
+from functools import partial
 from typing import Annotated
 
 from fastapi import Header
-from fastapi.concurrency import run_in_threadpool
 
+from service.querying import query
 from store.records import Record, revisions_of
 from store.store import Store
 
@@ -52,14 +53,10 @@ class Watcher:
         while self._waiting:
             await asyncio.sleep(_POLL_S * (1 + len(self._waiting) / 50))
             watched = dict(self._waiting)
-            revisions = {}
+            record_ids, revisions = [record.id for record in watched.values()], {}
             # After a failure everyone wakes, and meets the failure in their own request.
             with suppress(Exception):
-                revisions = await run_in_threadpool(self._revisions, [record.id for record in watched.values()])
+                revisions = await query(self._store, partial(revisions_of, record_ids=record_ids))
             for event, record in watched.items():
                 if self.closed or revisions.get(record.id) != record.revision:
                     event.set()
-
-    def _revisions(self, record_ids: list[str]) -> dict[str, int]:
-        with self._store.read() as connection:
-            return revisions_of(connection, record_ids)

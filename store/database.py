@@ -22,18 +22,18 @@ class Database:
     def __init__(self, settings: Settings) -> None:
         default = sa.URL.create("sqlite", database=str(settings.data_dir / SQLITE_FILE))
         url = sa.make_url(settings.database_url.get_secret_value()) if settings.database_url else default
-        self._is_sqlite = url.get_backend_name() == "sqlite"
+        self.is_sqlite = url.get_backend_name() == "sqlite"
         self._engine = sa.create_engine(
             url,
-            connect_args={"timeout": 30} if self._is_sqlite else {"connect_timeout": 5, "tcp_user_timeout": 30_000},
-            pool_pre_ping=not self._is_sqlite,
-            max_overflow=15,
+            connect_args={"timeout": 30} if self.is_sqlite else {"connect_timeout": 5, "tcp_user_timeout": 30_000},
+            pool_pre_ping=not self.is_sqlite,
+            max_overflow=-1 if self.is_sqlite else 15,
             hide_parameters=True,
             isolation_level="AUTOCOMMIT",
         )
         # SQLite makes a second writer sleep and retry; threads that queue here go in order, without the sleeps.
-        self._one_writer = threading.Lock() if self._is_sqlite else nullcontext()
-        if self._is_sqlite:
+        self._one_writer = threading.Lock() if self.is_sqlite else nullcontext()
+        if self.is_sqlite:
             sa.event.listen(self._engine, "connect", _configure_sqlite)
 
     def read(self) -> sa.Connection:
@@ -45,7 +45,7 @@ class Database:
         """A transaction, on disk once the block ends."""
         with self._one_writer, self._engine.connect() as connection, connection.begin():
             # SQLite does not wait for the write lock in a transaction that has already read.
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if self._is_sqlite else "BEGIN")
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
             yield connection
 
     def migrate(self) -> None:
@@ -53,14 +53,14 @@ class Database:
         config = Config()
         config.set_main_option("script_location", "store:migrations")
         with self.write() as connection:
-            if not self._is_sqlite:
+            if not self.is_sqlite:
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
             config.attributes["connection"] = connection
             command.upgrade(config, "head")
 
     def drop_old_pages(self) -> None:
         """SQLite's write-ahead log keeps copies of deleted rows until it is emptied."""
-        if self._is_sqlite:
+        if self.is_sqlite:
             # Writers wait while this waits for readers, so it gives up quickly.
             with closing(sqlite3.connect(str(self._engine.url.database), timeout=0.2)) as connection:
                 connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")

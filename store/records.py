@@ -104,6 +104,7 @@ def folder_of(record_id: str) -> str:
 
 
 _BY_ID = records.select().where(records.c.id == sa.bindparam("id"))
+_REVISIONS = sa.select(records.c.id, records.c.revision).where(records.c.id.in_(sa.bindparam("ids", expanding=True)))
 _CHILDREN = records.select().where(records.c.parent_id == sa.bindparam("id"))
 
 
@@ -144,8 +145,7 @@ def list_records(
 
 
 def revisions_of(connection: sa.Connection, record_ids: list[str]) -> dict[str, int]:
-    rows = connection.execute(sa.select(records.c.id, records.c.revision).where(records.c.id.in_(record_ids)))
-    return {row.id: row.revision for row in rows}
+    return {row.id: row.revision for row in connection.execute(_REVISIONS, {"ids": record_ids})}
 
 
 def count_unfinished(connection: sa.Connection, clinic: str, kind: str, *, batch: bool) -> int:

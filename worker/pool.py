@@ -55,6 +55,13 @@ def run_pool(settings: Settings, lane: Lane, processes: int) -> None:
     ).start()
 
 
+def _warm_up() -> None:
+    try:
+        pipeline.warm_up()
+    except Exception:
+        log.exception("A model cannot be loaded; the analyses that need it will fail")
+
+
 class _Pool:
     _runner: Runner
 
@@ -71,7 +78,7 @@ class _Pool:
         name = f"{self.name}-{current_process().index}"
         self._runner = Runner(open_store(self._settings), KINDS, self._lane, name)
         if self._lane == "analysis":
-            pipeline.warm_up()
+            _warm_up()
         threading.Thread(target=self._beat, daemon=True).start()
 
     def work(self) -> None:

@@ -10,6 +10,8 @@ import httpx
 import pytest
 
 from benchmarks.deployment import Service, wait_until
+from service.limits import RateLimit
+from store.errors import RefusedError
 from tests.support import WAIT, post_job, retina_jpeg
 
 _EDGE = {"Content-Type": "multipart/form-data; boundary=edge"}
@@ -116,6 +118,14 @@ def test_more_waiting_polls_than_threads_all_hear_of_a_cancel(client):
         waiting = [threads.submit(client.get, url, headers=WAIT) for _ in range(60)]
         assert client.post(f"{url}/cancel").json()["status"] == "canceled"
     assert {each.result().json()["status"] for each in waiting} == {"canceled"}
+
+
+def test_the_rate_limit_is_each_clinics_own():
+    limit = RateLimit(per_second=1)
+    with pytest.raises(RefusedError, match="1 requests a second"):
+        for _ in range(1000):
+            limit.take("greedy")
+    limit.take("modest")
 
 
 def test_readiness_names_what_is_missing(client):

@@ -1,0 +1,25 @@
+"""The `fundusight` command, except that a job's reference can make its worker crash or hang."""
+
+import os
+import signal
+import time
+
+from service.__main__ import main
+from store.records import Record
+from store.store import Store
+from worker import jobs
+from worker.steps import Kind, Outcome
+from worker.wiring import KINDS
+
+
+def analyse_at_risk(store: Store, job: Record) -> Outcome:
+    if job.reference == "crash":
+        os.kill(os.getpid(), signal.SIGKILL)
+    if job.reference and job.reference.startswith("sleep "):
+        time.sleep(float(job.reference.removeprefix("sleep ")))
+    return jobs.analyse(store, job)
+
+
+if __name__ == "__main__":
+    KINDS[jobs.JOB] = Kind(analyse_at_risk)
+    main()

@@ -1,0 +1,56 @@
+"""One clinic's key against another's records, on every route of the OpenAPI document."""
+
+import base64
+import io
+import re
+
+import httpx
+import numpy as np
+
+from benchmarks.deployment import Service
+from benchmarks.faults.traffic import Finding, await_end, photograph, post
+
+
+def other_clinic(service: Service) -> Finding:
+    owner, ids = one_of_each(service, "owner")
+    stranger = service.client("stranger")
+    statuses, listed = [], 0
+    for path, operations in owner.get("/openapi.json").json()["paths"].items():
+        if found := re.match(r"(.*)/\{id\}", path):
+            url = path.format(id=ids[found[1]], name="original")
+            statuses += [stranger.request(method, url).status_code for method in operations]
+        elif path in ids:
+            listed += len(stranger.get(path).raise_for_status().json()["data"])
+    job, model = ids["/v1/jobs"], ids["/v1/spectral-models"]
+    statuses.append(stranger.post("/v1/comparisons", json={"jobs": [job, _job(owner)]}).status_code)
+    statuses.append(post(stranger, photograph(), spectral_model=model).status_code)
+    listed += len(stranger.post("/v1/jobs/search", json={"exam_id": ids["/v1/exams"]}).json()["data"])
+    intact = all(owner.get(f"{path}/{each}").json()["status"] != "canceled" for path, each in ids.items())
+    return Finding(
+        "Another clinic's key",
+        f"404 on {statuses.count(404)} of {len(statuses)} operations that name a record; {listed} records in its lists",
+        set(statuses) == {404} and not listed and intact,
+    )
+
+
+def _job(owner: httpx.Client) -> str:
+    return str(await_end(owner, post(owner, photograph()).json()["id"])["id"])
+
+
+def one_of_each(service: Service, clinic: str) -> tuple[httpx.Client, dict[str, str]]:
+    """A clinic's client, and the id of a record of its own under each collection's path."""
+    # The service itself stands in for the owner's PACS and webhook. It refuses, but the records are made.
+    nowhere, secret = f"{service.url}/nowhere", "whsec_" + base64.b64encode(bytes(24)).decode()
+    owner = service.client(clinic, pacs_url=nowhere, webhook_url=nowhere, webhook_secret=secret)
+    jobs = [_job(owner), _job(owner)]
+    cube = io.BytesIO()
+    np.savez(cube, cube=np.random.default_rng(0).random((16, 16, 31)), wavelengths=np.arange(400, 701, 10))
+    made = [
+        owner.post("/v1/exams", files={"images": photograph()}, data={"analyses": "quality"}),
+        owner.post("/v1/comparisons", json={"jobs": jobs}),
+        owner.post("/v1/spectral-models", files=[("cubes", cube.getvalue())] * 2, data={"clusters": "4"}),
+        owner.post("/v1/pacs-imports", json={"study_instance_uid": "2.25.1"}),
+    ]
+    ids = {response.request.url.path: response.raise_for_status().json()["id"] for response in made}
+    ids |= {"/v1/jobs": jobs[0], "/v1/deliveries": owner.get("/v1/deliveries").json()["data"][0]["id"]}
+    return service.client(clinic, pacs_url=None, webhook_url=None), ids

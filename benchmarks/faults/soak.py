@@ -1,0 +1,36 @@
+"""Many jobs in a row."""
+
+from benchmarks.faults.deployments import Deployment
+from benchmarks.faults.traffic import Finding, await_end, photograph, post
+
+_AT_ONCE = 4
+_FULL_EVERY = 50
+
+
+def soak(deployment: Deployment, *, jobs: int) -> Finding:
+    """Compares the end with the first quarter's end, by when caches have filled."""
+    client = deployment.api.client("soak")
+    succeeded, usage = 0, []
+    for first in range(0, jobs, _AT_ONCE):
+        asked = [
+            "quality" if n % _FULL_EVERY else "vessels,exudates,drusen,spectral" for n in range(first, first + _AT_ONCE)
+        ]
+        ids = [post(client, photograph(), analyses=analyses).json()["id"] for analyses in asked]
+        ended = [await_end(client, each) for each in ids]
+        succeeded += sum(job["status"] == "succeeded" for job in ended)
+        client.get(ended[0]["artifacts"]["fov.png"]).raise_for_status()
+        if not usage and first >= jobs // 4:
+            usage.append(_usage(deployment))
+    (memory_before, files_before), (memory, files) = usage[0], _usage(deployment)
+    return Finding(
+        f"{jobs:,} jobs in a row, {deployment.name}",
+        f"{succeeded:,} succeeded; from job {jobs // 4} to the last, all processes' memory went from "
+        f"{memory_before:.0f} to {memory:.0f} MB and their open files from {files_before} to {files}",
+        succeeded == jobs and memory < 1.1 * memory_before and files < 1.1 * files_before,
+    )
+
+
+def _usage(deployment: Deployment) -> tuple[float, int]:
+    """Megabytes, with shared pages counted once, and open files."""
+    family = [process for service in deployment.services for process in service.family()]
+    return sum(each.memory_full_info().pss for each in family) / 1e6, sum(each.num_fds() for each in family)

@@ -1,0 +1,120 @@
+"""Short, seeded runs of the fault benchmark, and the life of the processes."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import httpx
+import pytest
+
+from benchmarks.deployment import Service, is_running, wait_until
+from benchmarks.faults import crashes, damage, generated, outages
+from benchmarks.faults.deployments import default_on
+from benchmarks.faults.isolation import other_clinic
+from benchmarks.faults.traffic import await_end, photograph, post
+from benchmarks.servers import postgres_program
+from store.records import get_record
+from store.store import Store
+
+
+@pytest.fixture(scope="module")
+def default(tmp_path_factory):
+    with default_on(tmp_path_factory.mktemp("default"), workers=1) as deployment:
+        yield deployment
+
+
+def assert_holds(finding):
+    assert finding.holds, finding.measured
+
+
+def wait_until_running(client, job_id):
+    wait_until(lambda: client.get(f"/v1/jobs/{job_id}").json()["status"] == "running")
+
+
+@pytest.mark.parametrize(("name", "kills"), [("default", 4), ("production", 6)])
+def test_every_job_ends_once_whichever_process_is_killed(request, name, kills):
+    assert_holds(crashes.kills_under_load(request.getfixturevalue(name), jobs=10, kills=kills))
+
+
+@pytest.mark.parametrize("name", ["default", "production"])
+def test_a_job_that_kills_its_worker_fails_alone(request, name):
+    assert_holds(crashes.poison_job(request.getfixturevalue(name), others=2))
+
+
+@pytest.mark.parametrize("part", ["database", "broker", "storage"])
+def test_an_outage_loses_nothing(production, part):
+    assert_holds(outages.server_away(production, part))
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can mount a small disk")
+def test_a_full_disk_loses_nothing(tmp_path):
+    assert_holds(outages.disk_full(tmp_path))
+
+
+def test_damaged_uploads_get_clear_answers(default):
+    assert_holds(damage.damaged_uploads(default, count=40))
+
+
+def test_generated_requests_get_documented_answers(default, tmp_path):
+    assert_holds(generated.generated_requests(default, tmp_path, examples=3))
+
+
+def test_another_clinic_finds_nothing_on_any_route(default):
+    assert_holds(other_clinic(default.api))
+
+
+def test_the_first_start_prints_a_command_that_works(default):
+    printed = default.api.log.read_text()
+    key, image = re.search(r"curl -H 'Authorization: Bearer (\w+)' .* -F '?image=@(.+\.jpg)", printed).groups()
+    with httpx.Client(base_url=default.api.url, headers={"Authorization": f"Bearer {key}"}, timeout=60) as client:
+        assert post(client, Path(image).read_bytes()).status_code == 202
+    assert printed.count("shown only this once") == 1
+
+
+def test_processes_end_with_their_parent_and_the_work_goes_on(tmp_path):
+    with default_on(tmp_path, workers=1, time_limit_s=12) as deployment:
+        service, client = deployment.api, deployment.api.client("clinic")
+        cut_short = post(client, photograph(), reference="sleep 2").json()["id"]
+        wait_until_running(client, cut_short)
+        family = service.family()
+        service.process.kill()
+        wait_until(lambda: not any(map(is_running, family)))
+        service.start()
+        assert await_end(client, cut_short)["status"] == "succeeded"
+
+        endless = post(client, photograph(), reference="sleep 999").json()["id"]
+        assert await_end(client, endless)["error"]["code"] == "time_limit"
+
+        in_hand, waiting = (post(client, photograph(), reference="sleep 3").json()["id"] for _ in range(2))
+        wait_until_running(client, in_hand)
+        family = service.family()
+        service.stop()
+        assert service.process.returncode == 0
+        assert not any(map(is_running, family))
+    with Store(service.settings).read() as connection:
+        assert [get_record(connection, each).status for each in (in_hand, waiting)] == ["succeeded", "queued"]
+
+
+def test_a_backup_restores_to_a_working_service(service, client, tmp_path):
+    """The commands of docs/operations.md, taken while the service runs."""
+    job = await_end(client, post(client, photograph(), analyses="vessels").json()["id"])
+    assert service.run("backup", str(tmp_path / "data")).returncode == 0
+    with Service(tmp_path, workers=0) as restored, httpx.Client(base_url=restored.url, headers=client.headers) as again:
+        assert again.get(f"/v1/jobs/{job['id']}").json() == job
+        for name in ("original", "vessels.png"):
+            assert again.get(job["artifacts"][name]).content == client.get(job["artifacts"][name]).content
+
+
+def test_a_postgresql_dump_restores_to_a_working_service(production, postgres, tmp_path):
+    client = production.api.client("restored")
+    job = await_end(client, post(client, photograph()).json()["id"])
+    source, target = production.api.settings.database_url.get_secret_value(), postgres.create_database("restored")
+    dump = subprocess.run([postgres_program("pg_dump"), "--format=custom", source], check=True, capture_output=True)
+    subprocess.run([postgres_program("pg_restore"), "--dbname", target], input=dump.stdout, check=True)
+    with (
+        Service(tmp_path, workers=0, database_url=target, storage_url=production.api.settings.storage_url) as restored,
+        httpx.Client(base_url=restored.url, headers=client.headers, timeout=60) as again,
+    ):
+        assert again.get(f"/v1/jobs/{job['id']}").json() == job
+        assert again.get(job["artifacts"]["original"]).content == photograph()
