@@ -1,0 +1,50 @@
+// Keeps a screen up to date for as long as it is shown.
+
+import { fill } from "./dom.js";
+import { showProblem } from "./problems.js";
+
+const RETRY_MS = 3000;
+
+/**
+ * Calls `refresh` again and again. It returns the milliseconds until the next call, or Infinity for none.
+ * A hidden tab rests. The function returned asks for a call at once.
+ */
+export function keepFresh(signal, problems, refresh) {
+  let asked = false;
+  let overdue = false;
+  let resume = () => {};
+
+  function wake() {
+    asked = true;
+    resume();
+  }
+
+  async function attempt() {
+    try {
+      const pause = await refresh();
+      fill(problems);
+      return pause;
+    } catch (error) {
+      showProblem(problems, error);
+      return error.passing ? RETRY_MS : Infinity;
+    }
+  }
+
+  async function run() {
+    while (!signal.aborted) {
+      asked = overdue = false;
+      const pause = await attempt();
+      if (asked) continue;
+      let timer;
+      await new Promise((resolve) => {
+        resume = resolve;
+        if (pause < Infinity) timer = setTimeout(() => (document.hidden ? (overdue = true) : resolve()), pause);
+      });
+      clearTimeout(timer);
+    }
+  }
+
+  document.addEventListener("visibilitychange", () => overdue && wake(), { signal });
+  queueMicrotask(run);
+  return wake;
+}

@@ -1,0 +1,79 @@
+// The picture on a stage. A small one comes first; a larger one follows only when the zoom needs it.
+
+import { getBlob } from "../api.js";
+
+const SIDES_PX = [1024, 2048];
+// Sliding through the wavelengths must not fetch each at full size.
+const SETTLE_MS = 200;
+
+export class Backdrop {
+  /** The view whose picture has arrived, with its `bitmap` and `side`. */
+  shown = null;
+  #wanted = null;
+  #neededSide = 0;
+  #busy = false;
+  #previews = new Map();
+
+  constructor(fullSide, signal, onChange, onProblem) {
+    Object.assign(this, { fullSide, signal, onChange, onProblem });
+    signal.addEventListener("abort", () => this.shown?.bitmap.close());
+  }
+
+  /** A view has an artifact's `path` and a `caption`, and may have `redFree` and a `mostSide` worth fetching. */
+  show(view) {
+    this.#wanted = view;
+    if (view.path === this.shown?.path) this.#present({ ...view, bitmap: this.shown.bitmap, side: this.shown.side });
+    this.#catchUp();
+  }
+
+  /** The longer side's length on the screen, in device pixels. */
+  need(side) {
+    const grown = this.#sideFor(side) > this.#sideFor(this.#neededSide);
+    this.#neededSide = side;
+    if (grown) this.#catchUp();
+  }
+
+  #sideFor(needed) {
+    return Math.min(
+      SIDES_PX.find((side) => side >= needed) ?? Infinity,
+      this.#wanted?.mostSide ?? Infinity,
+      this.fullSide,
+    );
+  }
+
+  #nextSide() {
+    if (this.#wanted.path !== this.shown?.path) return this.#sideFor(0);
+    const side = this.#sideFor(this.#neededSide);
+    return side > this.shown.side ? side : null;
+  }
+
+  async #catchUp() {
+    if (this.#busy || !this.#wanted) return;
+    this.#busy = true;
+    try {
+      for (let side; (side = this.#nextSide());) {
+        const view = this.#wanted;
+        if (view.path === this.shown?.path) await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
+        if (view.path !== this.#wanted.path) continue;
+        const bitmap = await createImageBitmap(await this.#fetch(view.path, side));
+        this.shown?.bitmap.close();
+        this.#present({ ...(view.path === this.#wanted.path ? this.#wanted : view), bitmap, side });
+      }
+    } catch (error) {
+      this.onProblem(error);
+    }
+    this.#busy = false;
+  }
+
+  async #fetch(path, side) {
+    const load = () => getBlob(`${path}?max_side=${side}`, { signal: this.signal });
+    if (side > SIDES_PX[0]) return load();
+    if (!this.#previews.has(path)) this.#previews.set(path, await load());
+    return this.#previews.get(path);
+  }
+
+  #present(shown) {
+    this.shown = shown;
+    this.onChange();
+  }
+}

@@ -1,0 +1,108 @@
+// Outlining a region, to see the features that the exudate classifiers would take from it.
+
+import { post } from "../api.js";
+import { fill, h } from "../dom.js";
+import { counted, number } from "../format.js";
+import { attempting, problemBox } from "../problems.js";
+import { button, facts } from "../widgets.js";
+import { part } from "./findings.js";
+import { addCircle, strokeEdged } from "./marks.js";
+
+const COLOUR = "#ffe45c";
+const CLOSING_PX = 8;
+const FEATURES = {
+  mean_green: "Mean green",
+  mean_blue: "Mean blue",
+  std_red: "Deviation of red",
+  std_blue: "Deviation of blue",
+  mean_green_around: "Mean green around",
+  mean_blue_around: "Mean blue around",
+  red_difference: "Red difference",
+  green_difference: "Green difference",
+  blue_difference: "Blue difference",
+  blue_centroid_x: "Blue centroid, x",
+  blue_centroid_y: "Blue centroid, y",
+  compactness: "Compactness",
+  homogeneity: "Homogeneity",
+};
+
+/** While an outline is being drawn it holds the stage's tool, and then puts `restingTool` back. */
+export function regionPart(signal, job, stage, restingTool) {
+  if (!job.result.anatomy) return null;
+  let corners = [];
+  const problems = problemBox();
+  const measured = h(".stack");
+  const status = h("p.hint", { role: "status" });
+
+  const measure = attempting(problems, async () => {
+    if (corners.length < 3) return fill(status, "An outline needs at least three corners.");
+    const polygon = corners;
+    stop(polygon);
+    const region = await post(`/v1/jobs/${job.id}/regions`, { json: { polygon }, signal });
+    if (polygon !== corners) return;
+    fill(measured, report(region));
+    fill(status, `Measured, with ${counted(corners.length, "corner")}.`);
+  });
+
+  function pick(point) {
+    const apart = (corner) => Math.hypot(corner.x - point.x, corner.y - point.y) * stage.scale;
+    if (corners.length >= 3 && (apart(corners[0]) < CLOSING_PX || apart(corners.at(-1)) === 0)) measure();
+    else outline([...corners, point]);
+  }
+
+  const tool = { pick, keys: { Backspace: () => outline(corners.slice(0, -1)), Escape: () => stop([]) } };
+
+  function outline(drawn) {
+    corners = drawn;
+    const help = "Click or press Enter for each corner, and twice for the last. Backspace undoes; Escape stops.";
+    fill(status, stage.tool === tool && `${counted(corners.length, "corner")}. ${help}`);
+    finish.hidden = stage.tool !== tool;
+    clear.hidden = finish.hidden && !corners.length;
+    fill(measured);
+    fill(problems);
+    stage.repaint();
+  }
+
+  function start() {
+    stage.tool = tool;
+    outline([]);
+    stage.surface.focus();
+  }
+
+  function stop(kept) {
+    stage.tool = restingTool;
+    if ([finish, clear].includes(document.activeElement)) draw.focus();
+    outline(kept);
+  }
+
+  const draw = button("Draw a region", start);
+  const finish = button("Measure", measure, ".primary", { hidden: true });
+  const clear = button("Clear", () => stop([]), "", { hidden: true });
+  stage.painters.set("region", (context, pixel) => {
+    const path = new Path2D();
+    for (const { x, y } of corners) path.lineTo(x, y);
+    if (stage.tool !== tool) path.closePath();
+    for (const corner of corners) addCircle(path, corner, 2.5 * pixel);
+    strokeEdged(context, path, pixel, COLOUR);
+  });
+  return part("Region", null, h(".actions", draw, finish, clear), status, problems, measured);
+}
+
+function report({ features, geometry, scale }) {
+  const pixels = (value) => number(value, 0, "px");
+  return [
+    facts(
+      ["Area", `${pixels(geometry.area_px)}, ${scale.estimated ? "about " : ""}${number(geometry.area_um2, 0, "µm²")}`],
+      ["Perimeter", pixels(geometry.perimeter_px)],
+      [
+        "Axes",
+        `${number(geometry.major_axis_px)} × ${pixels(geometry.minor_axis_px)}, at ${number(geometry.orientation_deg)}°`,
+      ],
+      ["Eccentricity", number(geometry.eccentricity, 2)],
+      ["Solidity", number(geometry.solidity, 2)],
+      ["From the fovea", number(geometry.fovea_distance_dd, 2, "DD")],
+    ),
+    h("p.hint", "The classifiers' 13 features. Colours are in per cent above the local background."),
+    facts(...Object.entries(FEATURES).map(([name, label]) => [label, number(features[name], 2)])),
+  ];
+}

@@ -1,0 +1,87 @@
+// The estimated spectra of the last few points picked.
+
+import { get } from "../api.js";
+import { fill, h } from "../dom.js";
+import { percent } from "../format.js";
+import { problemBox, showProblem } from "../problems.js";
+import { button, facts, figures, pill } from "../widgets.js";
+import { absenceOf } from "../words.js";
+import { part } from "./findings.js";
+import { addCircle, strokeEdged, write } from "./marks.js";
+import { plot } from "./plot.js";
+
+const LETTERS = "ABC";
+const ESTIMATE = { tone: "unknown", icon: "alert", text: "Estimate, not measured" };
+
+/** The panel's `content`, and the stage's `tool` if there is a cube. `reveal` brings the panel forward. */
+export function spectrumPanel(signal, job, stage, reveal) {
+  const { spectral } = job.result;
+  if (!spectral) {
+    const absence = absenceOf(job, "spectral");
+    return { content: part("Spectrum", pill(absence), h("p", absence.detail)), tool: null };
+  }
+
+  const problems = problemBox();
+  const chart = h(".stack");
+  let points = [];
+  let picks = 0;
+
+  async function pick(point) {
+    reveal();
+    fill(problems);
+    try {
+      const { reflectance } = await get(`/v1/jobs/${job.id}/spectrum?${new URLSearchParams(point)}`, { signal });
+      const series = picks++ % LETTERS.length;
+      show([
+        ...points.filter((each) => each.series !== series),
+        { ...point, reflectance, series, letter: LETTERS[series] },
+      ]);
+    } catch (error) {
+      showProblem(problems, error);
+    }
+  }
+
+  function show(shown) {
+    points = shown.sort((a, b) => a.series - b.series);
+    if (!points.length) picks = 0;
+    stage.repaint();
+    fill(chart, plot(spectral.wavelengths_nm, points), points.length > 0 && [legend(points), values(spectral, points)]);
+  }
+
+  stage.painters.set("spectra", (context, pixel) => {
+    for (const point of points) {
+      strokeEdged(context, addCircle(new Path2D(), point, 6 * pixel), pixel);
+      write(context, point.letter, point.x + 14 * pixel, point.y - 10 * pixel, pixel);
+    }
+  });
+  show([]);
+  const content = part(
+    "Spectrum",
+    pill(ESTIMATE),
+    h("p", "Click the photograph, or press Enter on it, to plot that pixel. The last three stay."),
+    problems,
+    chart,
+    h(
+      ".actions",
+      button("Clear points", () => show([]), ".small"),
+    ),
+    facts(["Model trained on", `${spectral.training_data} spectra`], ["Colours it covers", percent(spectral.coverage)]),
+    h("p.hint", spectral.note),
+  );
+  return { content, tool: { pick } };
+}
+
+function legend(points) {
+  return h(
+    "ul.legend",
+    points.map(({ series, letter, x, y }) => h(`li.series-${series}`, `${letter} (${x}, ${y})`)),
+  );
+}
+
+function values(spectral, points) {
+  const rows = spectral.wavelengths_nm.map((nm, band) => [
+    `${nm} nm`,
+    ...points.map((each) => percent(each.reflectance[band], 2)),
+  ]);
+  return h("details", h("summary", "Values"), figures(["", ...points.map((each) => each.letter)], rows));
+}
