@@ -55,7 +55,7 @@ def _entry(shot: Shot, *, rerun: bool) -> SortedPhotograph:
 
 
 def _place(result: Result, stated: Options) -> tuple[Eye | None, RetinalField | None]:
-    """What the request or a DICOM header stated, unless the photograph contradicts it; otherwise what the photograph shows."""
+    """What the request or a DICOM header states, unless contradicted; otherwise what the photograph shows."""
     eye = stated.eye or result.image.dicom_eye
     field = None if stated.field == "external" else stated.field or result.image.dicom_field
     if (anatomy := result.anatomy) is None:
