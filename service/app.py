@@ -60,6 +60,8 @@ def create_app(settings: Settings) -> FastAPI:
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         shared = app.state.shared = Shared(open_store(settings))
         app.state.readiness = health.ReadinessProbe(shared.store)
+        # Connects to the broker now, so that the first photograph need not.
+        shared.store.wake("analysis")
         auditing = asyncio.create_task(_keep_auditing(shared))
         yield
         auditing.cancel()

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Generic, Self, TypeVar
 
 import sqlalchemy as sa
 from fastapi import APIRouter, Path, Query, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from core.values import Frozen
 from service.access import Authenticated, Caller
@@ -58,6 +58,9 @@ class Page(Frozen, Generic[V]):
 
 
 class Paging(BaseModel):
+    # An ignored filter would pass other patients' records off as matches.
+    model_config = ConfigDict(extra="forbid")
+
     limit: int = Field(default=20, ge=1, le=100)
     starting_after: str | None = Field(default=None, description="The id of the last one on the previous page.")
 
@@ -77,9 +80,9 @@ class Resource(Generic[V]):
         self.kind = kind
         self.path = path
         self.view = view
-        self.noun = kind.replace("_", " ")
+        self._plural = path.rpartition("/")[2].replace("-", "_")
         self.page: type[Page[V]] = Page[view]  # type: ignore[valid-type]
-        self.router = APIRouter(prefix=path, tags=[f"{self.noun.capitalize()}s"])
+        self.router = APIRouter(prefix=path, tags=[self._plural.replace("_", " ").capitalize()])
 
     @property
     def creating(self) -> dict[str, Any]:
@@ -131,7 +134,7 @@ class Resource(Generic[V]):
         class Filters(Paging):
             status: Status | None = None
 
-        @self.router.get("", response_model=self.page, name=f"list_{self.kind}s")
+        @self.router.get("", response_model=self.page, name=f"list_{self._plural}")
         def list_all(caller: Authenticated, filters: Annotated[Filters, Query()]) -> Response:
             return self.list_page(caller, filters, status=filters.status)
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 import sqlalchemy as sa
 from fastapi import Query, Response
 from fastapi.concurrency import run_in_threadpool
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from core.artifacts.catalogue import artifacts_of
 from core.result import Result
@@ -43,9 +43,6 @@ class Job(Envelope):
 
 
 class JobFilters(Paging):
-    # An ignored filter would pass other patients' jobs off as matches.
-    model_config = ConfigDict(extra="forbid")
-
     status: Status | None = None
     verdict: Literal["accept", "retake"] | None = None
     exam_id: str | None = Field(default=None, max_length=64)

@@ -8,8 +8,10 @@ from contextlib import closing, contextmanager, nullcontext
 import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
+from alembic.util import CommandError
 from sqlalchemy.dialects import postgresql, sqlite
 
+from store.errors import RefusedError
 from store.settings import Settings
 
 SQLITE_FILE = "fundusight.sqlite3"
@@ -56,7 +58,10 @@ class Database:
             if not self.is_sqlite:
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
             config.attributes["connection"] = connection
-            command.upgrade(config, "head")
+            try:
+                command.upgrade(config, "head")
+            except CommandError as error:
+                raise RefusedError("conflict", f"The database seems to be a newer release's. {error}") from error
 
     def drop_old_pages(self) -> None:
         """SQLite's write-ahead log keeps copies of deleted rows until it is emptied."""

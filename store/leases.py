@@ -36,7 +36,7 @@ def claim(connection: sa.Connection, lane: Lane, worker: str, lease_s: float) ->
     """Take the most urgent record that is due."""
     lease = {"worker": worker, "due_at": now() + timedelta(seconds=lease_s)}
     row = connection.execute(_CLAIM, {"wanted_lane": lane, "now": now(), **lease}).first()
-    return Record(*row) if row else None
+    return Record.of(row) if row else None
 
 
 def renew(connection: sa.Connection, held: Record, lease_s: float) -> None:
@@ -52,7 +52,7 @@ def still_holds(connection: sa.Connection, held: Record) -> bool:
 
 
 def held_by(connection: sa.Connection, worker: str) -> list[Record]:
-    return [Record(*row) for row in connection.execute(records.select().filter_by(worker=worker).with_for_update())]
+    return [Record.of(row) for row in connection.execute(records.select().filter_by(worker=worker).with_for_update())]
 
 
 def report_alive(connection: sa.Connection, worker: str, lane: Lane, lease_s: float) -> None:

@@ -1,12 +1,12 @@
 """Records: jobs, exams, comparisons and every other piece of background work share one table."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import sqlalchemy as sa
 from pydantic import BaseModel
@@ -66,6 +66,11 @@ class Record:
     error: dict[str, str] | None
     result: dict[str, Any] | None
 
+    @classmethod
+    def of(cls, row: Sequence[Any]) -> Self:
+        """The fields are in the order of the table's columns."""
+        return cls(*row)
+
     @property
     def ended(self) -> bool:
         return self.status not in UNFINISHED
@@ -116,7 +121,7 @@ def get_record(connection: sa.Connection, record_id: str, *, lock: bool = False)
         for parent_id in sorted(filter(None, (row.parent_id, row.second_parent_id))):
             get_record(connection, parent_id, lock=True)
         row = connection.execute(_BY_ID.with_for_update(), {"id": record_id}).first()
-    return Record(*row) if row else None
+    return Record.of(row) if row else None
 
 
 def require_record(connection: sa.Connection, clinic: str, kind: str, record_id: str) -> Record:
@@ -129,7 +134,7 @@ def require_record(connection: sa.Connection, clinic: str, kind: str, record_id:
 
 def children_of(connection: sa.Connection, parent_id: str, kind: str) -> list[Record]:
     """Oldest first."""
-    children = [Record(*row) for row in connection.execute(_CHILDREN, {"id": parent_id})]
+    children = [Record.of(row) for row in connection.execute(_CHILDREN, {"id": parent_id})]
     return sorted((child for child in children if child.kind == kind), key=lambda child: (child.created_at, child.id))
 
 
@@ -141,7 +146,7 @@ def list_records(
     query = records.select().filter_by(**wanted).order_by(records.c.created_at.desc(), records.c.id.desc())
     if after:
         query = query.where(sa.tuple_(records.c.created_at, records.c.id) < (after.created_at, after.id))
-    return [Record(*row) for row in connection.execute(query.limit(limit))]
+    return [Record.of(row) for row in connection.execute(query.limit(limit))]
 
 
 def revisions_of(connection: sa.Connection, record_ids: list[str]) -> dict[str, int]:

@@ -48,9 +48,10 @@ def _reporting_outages(*, reading: bool = False) -> Iterator[None]:
 class FolderStorage:
     def __init__(self, root: Path) -> None:
         self._root = root
+        root.mkdir(parents=True, exist_ok=True)
 
     def put(self, key: str, content: bytes | Path) -> None:
-        path = self._root / key
+        path = self._path(key)
         with _reporting_outages():
             new_folders = [folder for folder in path.parents if not folder.exists()]
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -71,15 +72,21 @@ class FolderStorage:
 
     def get(self, key: str) -> bytes:
         with _reporting_outages(reading=True):
-            return (self._root / key).read_bytes()
+            return self._path(key).read_bytes()
 
     def local_path(self, key: str, scratch: Path) -> Path:
         with _reporting_outages(reading=True):
-            return (self._root / key).resolve(strict=True)
+            return self._path(key).resolve(strict=True)
 
     def erase(self, folder: str) -> None:
         with _reporting_outages(), suppress(FileNotFoundError):
-            shutil.rmtree(self._root / folder)
+            shutil.rmtree(self._path(folder))
+
+    def _path(self, key: str) -> Path:
+        """A share that has dropped out is an outage, not a sign that its files are gone."""
+        if not os.access(self._root, os.X_OK):
+            raise StorageError
+        return self._root / key
 
 
 def _flush(path: Path) -> None:

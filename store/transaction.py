@@ -56,7 +56,7 @@ class Transaction:
         row = self.connection.execute(insert, values).first()
         if row is None:
             return self._earlier(identity, draft.fingerprint), False
-        record = Record(*row)
+        record = Record.of(row)
         if draft.files:
             self.connection.execute(unowned_folders.delete().where(unowned_folders.c.folder == folder_of(record.id)))
             self.folders_to_erase.discard(folder_of(record.id))
@@ -70,7 +70,7 @@ class Transaction:
         row = self.connection.execute(statement.values(revision=records.c.revision + 1, **columns)).first()
         if row is None:
             raise RefusedError("not_found", "It has been deleted.")
-        return Record(*row)
+        return Record.of(row)
 
     def release(self, record_id: str, delay_s: float | None, **columns: Any) -> Record:
         """Take the record from whoever holds it; it is next due after `delay_s`, or with None not at all."""
@@ -125,7 +125,7 @@ class Transaction:
             raise RefusedError("conflict", "An earlier request with this key was being deleted. Try again.")
         if row.fingerprint != fingerprint:
             raise RefusedError("idempotency_key_reused", "This Idempotency-Key was used with a different request.")
-        return Record(*row)
+        return Record.of(row)
 
 
 def _after(delay_s: float | None) -> datetime | None:

@@ -17,7 +17,7 @@ _QUICK_POLL_S = 0.015
 _SLOW_POLL_S = 0.2
 
 
-class Channel(virtual.Channel):  # type: ignore[misc]
+class Channel(virtual.Channel):
     do_restore = False
 
     def _folder(self, queue: str) -> Path:
@@ -45,8 +45,8 @@ class Channel(virtual.Channel):  # type: ignore[misc]
         raise Empty
 
 
-class Transport(filesystem.Transport):  # type: ignore[misc]
-    Channel = Channel
+class Transport(filesystem.Transport):
+    Channel = Channel  # type: ignore[assignment]
     implements = filesystem.Transport.implements.extend(asynchronous=True, exchange_type=frozenset(["direct"]))
 
     def register_with_event_loop(self, connection: Any, loop: Any) -> None:
@@ -55,5 +55,5 @@ class Transport(filesystem.Transport):  # type: ignore[misc]
 
     def _deliver_waiting(self) -> None:
         with suppress(Empty):
-            while True:
-                self.cycle.get(self._deliver)
+            while self.cycle:
+                self.cycle.get(self._deliver)  # type: ignore[no-untyped-call]

@@ -115,6 +115,7 @@ class Runner:
         with self._store.transaction() as transaction:
             if leases.still_holds(transaction.connection, record):
                 _apply(transaction, record, outcome, keys, seconds)
+                transaction.folders_to_erase.update(_abandoned_folders(record) if keys else ())
             elif keys:
                 transaction.folders_to_erase.add(folder)
         log.info("Step ended", extra={"status": outcome.status, "seconds": round(seconds, 3)})
@@ -124,6 +125,14 @@ def is_disk_full(error: BaseException) -> bool:
     cause = error.__cause__ or error
     full_database = getattr(cause, "sqlite_errorname", "") == "SQLITE_FULL" or getattr(cause, "sqlstate", "") == "53100"
     return full_database or getattr(cause, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+
+
+def _abandoned_folders(record: Record) -> set[str]:
+    """Where attempts that were cut short may have left files."""
+    if not (record.crashes or record.interruptions):
+        return set()
+    earlier = {f"{folder_of(record.id)}/{attempt}" for attempt in range(1, record.attempt)}
+    return earlier - {key.rpartition("/")[0] for key in record.files.values()}
 
 
 def _apply(transaction: Transaction, record: Record, outcome: Outcome, keys: dict[str, str], seconds: float) -> None:

@@ -60,7 +60,7 @@ def default_on(folder: Path, *, workers: int = 2, **settings: Any) -> Iterator[D
 
 @contextmanager
 def production_on(folder: Path, postgres: Postgres, redis: Redis, s3: Seaweed, *, groups: int) -> Iterator[Deployment]:
-    settings = _COMMON | {
+    settings: dict[str, Any] = _COMMON | {
         "database_url": postgres.create_database(f"fundusight_{secrets.token_hex(4)}"),
         "broker_url": redis.url,
         "storage_url": s3.url,

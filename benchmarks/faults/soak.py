@@ -10,7 +10,8 @@ _FULL_EVERY = 50
 def soak(deployment: Deployment, *, jobs: int) -> Finding:
     """Compares the end with the first quarter's end, by when caches have filled."""
     client = deployment.api.client("soak")
-    succeeded, usage = 0, []
+    succeeded = 0
+    usage: list[tuple[float, int]] = []
     for first in range(0, jobs, _AT_ONCE):
         asked = [
             "quality" if n % _FULL_EVERY else "vessels,exudates,drusen,spectral" for n in range(first, first + _AT_ONCE)

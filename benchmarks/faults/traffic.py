@@ -5,13 +5,13 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from importlib.resources import files
 from typing import Any
 
 import httpx
 import numpy as np
 import pydicom
 from PIL import Image
-from skimage.data import retina
 
 from benchmarks.deployment import wait_until
 
@@ -30,7 +30,9 @@ class Finding:
 @cache
 def photograph(side: int = 400, image_format: str = "JPEG", **saving: Any) -> bytes:
     buffer = io.BytesIO()
-    Image.fromarray(retina()).resize((side, side), Image.Resampling.LANCZOS).save(buffer, image_format, **saving)
+    Image.open(str(files("skimage") / "data" / "retina.jpg")).resize((side, side), Image.Resampling.LANCZOS).save(
+        buffer, image_format, **saving
+    )
     return buffer.getvalue()
 
 

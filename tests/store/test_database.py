@@ -20,6 +20,13 @@ def test_the_migrations_give_the_tables(store):
             assert condition == ("" if column == index["name"] else f"{column} IS NOT NULL")
 
 
+def test_a_newer_releases_database_is_left_alone(store):
+    with store.database.write() as connection:
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(RefusedError, match="newer release"):
+        store.database.migrate()
+
+
 def test_a_failed_transaction_leaves_nothing(store, clinic):
     with pytest.raises(ZeroDivisionError), store.database.write() as connection:
         add_clinic(connection, "half-made")

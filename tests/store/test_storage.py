@@ -35,6 +35,14 @@ def test_erasing_takes_the_whole_folder_and_not_its_neighbour(storage, tmp_path)
     assert storage.get("job/ab/original") == b"x"
 
 
+def test_a_folder_that_has_dropped_out_is_an_outage(tmp_path):
+    storage = FolderStorage(tmp_path / "share")
+    (tmp_path / "share").rmdir()
+    for use in (storage.get, storage.erase, lambda key: storage.put(key, b"x")):
+        with pytest.raises(StorageError):
+            use("job/a/original")
+
+
 def test_a_failed_write_leaves_no_file(tmp_path):
     with pytest.raises(StorageError):
         FolderStorage(tmp_path).put("job/a/original", tmp_path / "gone")

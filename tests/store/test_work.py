@@ -10,7 +10,7 @@ from core.errors import AnalysisError
 from store import leases, tables
 from store.audit import read_entries
 from store.errors import RefusedError, StorageError
-from store.records import Draft, Urgency, get_record, list_records
+from store.records import Draft, Urgency, folder_of, get_record, list_records
 from store.store import Store
 from worker import sweep
 from worker.runner import Runner
@@ -114,6 +114,20 @@ def test_a_worker_cannot_bring_back_what_was_deleted_or_canceled(store, draft, a
 
 def die(*_):
     raise SystemExit
+
+
+def test_files_of_an_attempt_that_died_are_erased_and_those_of_earlier_steps_kept(store, draft):
+    store.create(draft(files={"in": b"in"}))
+    runner(store, lambda *_: Outcome(status="running", again_in_s=0, files={"first": b"first"})).work_once()
+
+    def die_while_saving(_, record):
+        store.storage.put(f"{folder_of(record.id)}/{record.attempt}/out", b"half")
+        die()
+
+    with pytest.raises(SystemExit):
+        runner(store, die_while_saving).work_once()
+    runner(store, write("whole")).work_once()
+    assert stored_files(store) == [b"first", b"in", b"whole"]
 
 
 def test_crashes_count_against_the_attempts_but_restarts_do_not(store, draft):
