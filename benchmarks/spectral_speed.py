@@ -19,6 +19,8 @@ from core.spectral.recipe import Recipe
 from core.spectral.training import train
 from core.values import Array
 
+_MAX_ITERATIONS = 150
+
 
 @dataclass(frozen=True)
 class Race:
@@ -31,21 +33,23 @@ class Race:
 
 
 def race_scikit_fuzzy(pixels: int = 200_000, clusters: int = 50) -> Race:
-    """On pixels of the CC0 photograph.
+    """On pixels of the CC0 photograph, both from the same random centres.
 
-    scikit-fuzzy is stopped as soon as it is within 0.1% of our objective, which is kinder than its own rule.
+    scikit-fuzzy is stopped once it is within 0.1% of our objective, or after `_MAX_ITERATIONS`.
     """
     photograph = retina()  # type: ignore[no-untyped-call]
     colours = photograph[photograph[..., 0] > 30]
     points = np.random.default_rng(0).choice(colours, pixels, replace=False).astype(float)
+    start = points[:clusters] + np.random.default_rng(0).uniform(-0.5, 0.5, (clusters, 3))
     began = time.process_time()
-    centres = fuzzy_c_means(points, clusters).centres
+    centres = fuzzy_c_means(points, clusters, start=start).centres
     ours_s = time.process_time() - began
     ours = skfuzzy.cmeans_predict(points.T, centres, 2, 0, 2, seed=0)[3][-1]
 
-    began, memberships, objectives = time.process_time(), None, [np.inf]
-    while objectives[-1] > 1.001 * ours and len(objectives) <= 300:
-        _, memberships, _, _, reached, *_ = skfuzzy.cmeans(points.T, clusters, 2, 0, 10, memberships, seed=0)
+    memberships = skfuzzy.cmeans_predict(points.T, start, 2, 0, 2, seed=0)[0]
+    began, objectives = time.process_time(), [np.inf]
+    while objectives[-1] > 1.001 * ours and len(objectives) <= _MAX_ITERATIONS:
+        _, memberships, _, _, reached, *_ = skfuzzy.cmeans(points.T, clusters, 2, 0, 10, init=memberships, seed=0)
         objectives += reached.tolist()
     theirs_s = time.process_time() - began
     needed = min(len(objectives) - 1, int((np.array(objectives) > 1.001 * ours).sum()))

@@ -19,6 +19,8 @@ _MACULA_RADIUS = 0.12
 _OUTLIER = 0.15
 _MAX_SHADE, _MAX_GLARE = 1 / 16, 4
 _BLACK = 1e-4
+# A hue within this many standard deviations of the training backgrounds' is put down to the eye, not the camera.
+_HUE_DEVIATIONS = 3
 # Many cameras leave little but noise in blue. Under this share of green, it is topped up from green.
 _MIN_SHARE_OF_GREEN = 0.5
 
@@ -73,10 +75,11 @@ def _illumination(log_luminance: Array, background: Array) -> Array:
 
 
 def _balance(median: Array, backgrounds: Array, green_in_red: float) -> Array:
-    """The matrix that gives `median` the backgrounds' mean brightness, and a hue within their range."""
+    """The matrix that gives `median` the backgrounds' mean brightness, and a hue that could be theirs."""
     backgrounds = np.maximum(backgrounds, 0.01 * backgrounds.max())
-    hues = backgrounds / backgrounds[:, 1:2]
-    hue = np.clip(median / median[1], hues.min(axis=0), hues.max(axis=0))
+    hues = np.log(backgrounds / backgrounds[:, 1:2])
+    usual, leeway = hues.mean(axis=0), _HUE_DEVIATIONS * hues.std(axis=0)
+    hue = np.clip(median / median[1], np.exp(usual - leeway), np.exp(usual + leeway))
     wanted = hue * (backgrounds @ LUMINANCE).mean() / (hue @ LUMINANCE)
     mixing = np.eye(3)
     mixing[:, 1] += np.maximum(0, np.minimum(hue, _MIN_SHARE_OF_GREEN) - median / median[1])

@@ -22,6 +22,7 @@ from core.scene import Scene
 from core.spectral.archive import pack
 from core.spectral.colorimetry import LINEAR_LEVELS, SRGB_RESPONSE, WAVELENGTHS_NM, to_levels
 from core.spectral.cube import spectrum_at
+from core.spectral.lighting import estimate_lighting
 from core.spectral.metrics import sam
 from core.spectral.reconstruction import reconstruct
 from core.spectral.table import KNOTS
@@ -120,6 +121,16 @@ def test_the_light_hardly_changes_the_cube(source, tmp_path, light):
 def test_a_blank_picture_gives_a_bounded_cube(source, tmp_path, colour, method):
     cube = cube_of(retaken(source, np.full_like(PHOTOGRAPH, colour), tmp_path, method), 60)
     assert 0 <= cube.min() <= cube.max() <= 1.001
+
+
+def test_a_hue_that_the_training_eyes_could_have_is_left_alone(source):
+    frame = prepare_frame(Photograph.from_pixels(PHOTOGRAPH), WORKING_SIDE_PX, source.fov)
+    scene = Scene(frame, source.result.anatomy, source.result.quality, np.zeros_like(frame.mask))
+    median = np.median(LINEAR_LEVELS[frame.rgb[frame.mask]], axis=0)
+    for reds, gain in [((1.1, 1.5), 1), ((2, 2), 2)]:
+        backgrounds = median * np.array([[reds[0], 1, 0.8], [reds[1], 1, 1.2]])
+        balance = estimate_lighting(scene, backgrounds, 0).balance
+        assert balance[0, 0] / balance[1, 1] == pytest.approx(gain, rel=0.05)
 
 
 def test_foreign_colours_lower_coverage(source, tmp_path):
