@@ -5,13 +5,14 @@ import numpy as np
 
 from benchmarks.accuracy.figures import auc, interval, share, table
 from benchmarks.accuracy.running import analyse
+from core.artifacts.drusen import searched_retina_of
 from core.artifacts.source import Source
 from core.imaging.frame import WORKING_SIDE_PX
 from core.lesions.drusen import enhancement
 from core.lesions.drusen.enhancement import GREEN, Colours
 from core.lesions.drusen.result import Drusen
 from core.options import Options
-from core.stored import INSIDE, load_layer
+from core.stored import INSIDE
 from core.values import Array
 from training.datasets import Sample, samples
 
@@ -81,7 +82,7 @@ def _answers(sections: list[Drusen | None]) -> Array:
 def _ratios(sample: Sample, source: Source) -> list[list[float]]:
     """Each channel's contrast-to-noise ratio, against the whole retina and against that near the lesions."""
     frame = sample.frame(WORKING_SIDE_PX)
-    retina = enhancement.searched_retina(frame, load_layer(source.files, "disc") >= INSIDE)
+    retina = searched_retina_of(source, frame)
     lesions = retina & (sample.layer("exudates", frame) >= INSIDE)
     flat = enhancement.flatten(frame)
     guessed = enhancement.brightest_spots(flat, retina)

@@ -7,13 +7,14 @@ import numpy as np
 
 from core.artifacts.source import Source
 from core.comparison.result import LesionChange, LesionKind, Omission
+from core.comparison.visit import gradable
 from core.comparison.warp import Warp
+from core.imaging.resampling import resize
 from core.stored import INSIDE, load_layer
 from core.values import Array
 
 # Alignment and outlining each err by a pixel or so of the working frame, which is no change in the eye.
 _TOLERANCE = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))
-_LOWEST_GRADABLE = 3
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class ChangeLayers:
 
     @classmethod
     def of(cls, kind: LesionKind, first: Source, second: Source, warp: Warp, shared: Array) -> "ChangeLayers":
-        earlier, later = (load_layer(source.files, kind) for source in (first, second))
+        earlier, later = (resize(load_layer(source.files, kind), *shared.shape) for source in (first, second))
         return cls.between(earlier >= INSIDE, warp.pull(later, shared.shape) >= INSIDE, shared)
 
 
@@ -41,7 +42,7 @@ def omission(kind: LesionKind, first: Source, second: Source) -> Omission | None
     earlier, later = (getattr(source.result, kind) for source in (first, second))
     if not earlier or not later:
         return "not_analysed"
-    if min(first.result.quality.grade, second.result.quality.grade) < _LOWEST_GRADABLE:
+    if not (gradable(first) and gradable(second)):
         return "too_poor"
     if earlier.present is None or later.present is None:
         return "uncertain"

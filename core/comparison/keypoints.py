@@ -43,7 +43,7 @@ def find_keypoints(frame: Frame, vessels: Array) -> Keypoints:
     if not found:
         return Keypoints(np.empty((0, 2), np.float32), np.empty((0, 128), np.float32))
     strongest = np.argsort([-keypoint.response for keypoint in found])[:_MAX_KEYPOINTS]
-    points = (cv2.KeyPoint.convert(found)[strongest] + 0.5) * frame.side / _SIDE_PX - 0.5
+    points = (np.asarray(cv2.KeyPoint.convert(found))[strongest] + 0.5) * frame.side / _SIDE_PX - 0.5
     # Square roots turn the Euclidean distance between histograms into Hellinger's.
     return Keypoints(points, np.sqrt(descriptors[strongest] / descriptors[strongest].sum(axis=1, keepdims=True)))
 

@@ -10,18 +10,18 @@ from core.comparison.centrelines import Agreement, measure_agreement, refine
 from core.comparison.keypoints import propose_alignments
 from core.comparison.result import Doubt
 from core.comparison.signature import signature_similarity
-from core.comparison.visit import Visit
+from core.comparison.visit import Visit, gradable
 from core.comparison.warp import Warp
 from core.values import Array
 
 # Chosen on training patients; see docs/comparisons.md.
-_SAME_AGREEMENT = 0.55
-_OTHER_AGREEMENT = 0.4
+_CERTAIN_AGREEMENT = 0.85
+_SAME_AGREEMENT = 0.6
+_OTHER_AGREEMENT = 0.45
 _SAME_SIGNATURE = 0.5
-# A few vessels can be bent onto any others. In working-frame pixels, of which a clear photograph has about 12,000.
-_MIN_SHARED_LENGTH_PX = 1000
+# A few vessels can be bent onto any others. In working-frame pixels, of which a clear photograph has about 15,000.
+_MIN_SHARED_LENGTH_PX = 2000
 _MIN_TREE_LENGTH_PX = 3000
-_LOWEST_GRADABLE = 3
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,8 @@ def best_match(first: Visit, second: Visit) -> Match | None:
         agreement = measure_agreement(warp, first.centrelines, second.centrelines)
         if agreement.length_px >= _MIN_SHARED_LENGTH_PX:
             tried.append((warp, keypoint_matches, agreement))
+            if agreement.share >= _CERTAIN_AGREEMENT:
+                break
     if not tried:
         return None
     warp, keypoint_matches, agreement = max(tried, key=lambda each: each[2].share)
@@ -59,13 +61,11 @@ def best_match(first: Visit, second: Visit) -> Match | None:
 
 def doubt_about_difference(first: Visit, second: Visit, match: Match | None) -> Doubt | None:
     """Why a failure to match might not mean that the eyes differ."""
-    results = [visit.source.result for visit in (first, second)]
-    # The grade, not the verdict: a sharp photograph of the wrong eye is also told to retake.
-    if min(result.quality.grade for result in results) < _LOWEST_GRADABLE:
+    if not all(gradable(visit.source) for visit in (first, second)):
         return "too_poor"
     if min(len(visit.centrelines.points) for visit in (first, second)) < _MIN_TREE_LENGTH_PX:
         return "too_poor"
-    one, other = (result.anatomy for result in results)
+    one, other = first.source.result.anatomy, second.source.result.anatomy
     if not (one and other and ((one.disc and other.disc) or (one.fovea and other.fovea))):
         return "no_shared_landmark"
     if one.wide_field != other.wide_field:

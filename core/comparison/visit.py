@@ -8,12 +8,14 @@ from core.artifacts.source import Source
 from core.comparison.centrelines import Centrelines
 from core.comparison.keypoints import Keypoints, find_keypoints
 from core.imaging.frame import WORKING_SIDE_PX, Frame, prepare_frame
+from core.imaging.resampling import resize
 from core.stored import INSIDE, load_layer
 from core.values import Array
 from core.vessels import network
 
 # Vessels and lesions are unreliable this close to the rim.
 RIM_PX = 12
+_LOWEST_GRADABLE = 3
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Visit:
         frame = working_frame(source)
         # The limits for a match hold for the network's vessels, so another method's are not used.
         if source.result.vessels and source.result.vessels.method == "network":
-            vessels = load_layer(source.files, "vessels") >= INSIDE
+            vessels = resize(load_layer(source.files, "vessels"), frame.side, frame.side) >= INSIDE
         else:
             vessels = network.segment(frame) > 0.5
         centrelines = Centrelines.of(vessels, frame.inner_mask(RIM_PX))
@@ -48,3 +50,8 @@ class Visit:
 
 def working_frame(source: Source) -> Frame:
     return prepare_frame(source.photograph(WORKING_SIDE_PX), WORKING_SIDE_PX, source.fov)
+
+
+def gradable(source: Source) -> bool:
+    """By the grade, not the verdict: a sharp photograph of the wrong eye is also told to retake."""
+    return source.result.quality.grade >= _LOWEST_GRADABLE

@@ -7,7 +7,7 @@ from core.imaging.resampling import resize
 from core.lesions import geometry
 from core.lesions.drusen import enhancement
 from core.lesions.drusen.enhancement import GREEN, Colours
-from core.lesions.drusen.network import read_signs
+from core.lesions.drusen.network import Signs, read_signs
 from core.lesions.drusen.outlines import outline, without_specks_or
 from core.lesions.drusen.result import ContrastToNoise, Drusen, MacularDrusen
 from core.networks import weights_version
@@ -16,8 +16,8 @@ from core.stored import store_layer
 from core.values import Array
 
 # Chosen on held-out training patients; see docs/models/drusen.md.
-_ABSENT_BELOW = 0.35
-_PRESENT_FROM = 0.65
+_ABSENT_BELOW = 0.33
+_PRESENT_FROM = 0.55
 _SPOT_LOGIT = -1.0
 _MACULA_DD = 2
 _SIZE_LIMITS_UM = (63, 125)
@@ -25,11 +25,10 @@ _MAX_LISTED = 200
 
 
 def find_drusen(scene: Scene, *, exudates: Array) -> tuple[Drusen, dict[str, bytes]]:
-    """The section and its "drusen" layer. Nothing in the boolean layer of reported `exudates` counts as a druse."""
-    signs = read_signs(scene.frame).ignoring(exudates)
-    probability = round(signs.probability, 4)
+    """The section and its "drusen" layer. Nothing in the boolean layer of reported `exudates` is listed as a druse."""
+    signs = read_signs(scene.frame)
     candidates, contrast = np.zeros_like(exudates), None
-    if probability >= _ABSENT_BELOW:
+    if signs.probability >= _ABSENT_BELOW:
         retina = enhancement.searched_retina(scene.frame, scene.disc)
         spots = retina & (resize(signs.spots, scene.frame.side, scene.frame.side) > _SPOT_LOGIT)
         if spots.any():
@@ -40,16 +39,14 @@ def find_drusen(scene: Scene, *, exudates: Array) -> tuple[Drusen, dict[str, byt
             contrast = _contrast(scene.frame, flat, candidates, retina)
 
     lesions = geometry.list_lesions(candidates, scene) if candidates.any() else ()
-    present = geometry.presence(scene, probability, absent_below=_ABSENT_BELOW, present_from=_PRESENT_FROM)
-    if present and not lesions:
-        present = None
+    present = _presence(scene, signs, exudates, outlined=bool(lesions))
     section = Drusen(
         method="network",
         model_version=weights_version("drusen.onnx"),
         present=present,
-        probability=probability,
+        probability=round(signs.probability, 4),
         count=len(lesions),
-        area_mm2=geometry.area_mm2(np.count_nonzero(candidates), scene),
+        area_mm2=geometry.area_mm2(int(np.count_nonzero(candidates)), scene),
         contrast_to_noise=contrast,
         macula=summarise_macula(candidates, lesions, scene, rules_out=present is not None),
         lesions=lesions[:_MAX_LISTED],
@@ -67,13 +64,25 @@ def summarise_macula(
         for lesion in lesions
         if lesion.fovea_distance_dd is not None and lesion.fovea_distance_dd <= _MACULA_DD
     ]
-    if not diameters and not (seen and rules_out and geometry.can_rule_out(scene)):
+    if not diameters and not (seen and rules_out):
         return None
     small, intermediate, large = np.bincount(np.digitize(diameters, _SIZE_LIMITS_UM), minlength=3).tolist()
-    area = geometry.area_mm2(np.count_nonzero(candidates & circle), scene)
+    area = geometry.area_mm2(int(np.count_nonzero(candidates & circle)), scene)
     return MacularDrusen(
         seen=seen, count=len(diameters), area_mm2=area, small=small, intermediate=intermediate, large=large
     )
+
+
+def _presence(scene: Scene, signs: Signs, exudates: Array, *, outlined: bool) -> bool | None:
+    # Glare and lashes look like soft drusen, so a poor photograph cannot show that there are some either.
+    if not geometry.can_rule_out(scene):
+        return None
+    if signs.probability < _ABSENT_BELOW:
+        return False
+    # Signs that lie on exudates could be either, so they cannot make the answer true alone.
+    if outlined and signs.probability >= _PRESENT_FROM and signs.ignoring(exudates).probability >= _ABSENT_BELOW:
+        return True
+    return None
 
 
 def _contrast(frame: Frame, flat: Array, candidates: Array, retina: Array) -> ContrastToNoise | None:
