@@ -7,7 +7,8 @@ from pathlib import Path
 from core import stored
 from core.anatomy.survey import survey
 from core.imaging.decoding import decode
-from core.imaging.frame import VERDICT_SIDE_PX, WORKING_SIDE_PX, prepare_frame
+from core.imaging.field_of_view import find_field_of_view
+from core.imaging.frame import VERDICT_SIDE_PX, WORKING_SIDE_PX, decoded_side_px, prepare_frame
 from core.imaging.resampling import resize
 from core.lesions.drusen.detection import find_drusen
 from core.lesions.exudates.detection import find_exudates
@@ -19,6 +20,7 @@ from core.scene import Scene
 from core.spectral import reconstruction
 from core.values import Section
 from core.vessels.methods import find_vessels
+from core.vessels.network import side_for
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,11 @@ def warm_up() -> None:
 def assess(upload: Path, options: Options) -> Findings:
     """The first stage: what the picture is, its anatomy, and whether to keep it."""
     photograph = decode(upload, min_side_px=VERDICT_SIDE_PX, frame_index=options.frame_index)
-    frame = prepare_frame(photograph, VERDICT_SIDE_PX)
+    fov = find_field_of_view(photograph)
+    if min(photograph.pixels.shape[:2]) < min(needed := decoded_side_px(fov, VERDICT_SIDE_PX), fov.width, fov.height):
+        # Wide margins made the first decode too coarse.
+        photograph = decode(upload, min_side_px=needed, frame_index=options.frame_index)
+    frame = prepare_frame(photograph, VERDICT_SIDE_PX, fov)
     surveyed = survey(frame, options, photograph.stated)
     kind, quality = grade(frame, surveyed.anatomy, options, light=photograph.light)
 
@@ -93,10 +99,17 @@ def examine(upload: Path, options: Options, assessed: Findings, *, spectral_mode
 def scene_of(upload: Path, options: Options, assessed: Findings) -> Scene:
     """What the second stage works on, for a picture that the first found to be a fundus."""
     assert assessed.result.anatomy
-    photograph = decode(upload, min_side_px=WORKING_SIDE_PX, frame_index=options.frame_index)
-    frame = prepare_frame(photograph, WORKING_SIDE_PX, stored.load_field_of_view(assessed.files))
-    disc = resize(stored.load_layer(assessed.files, "disc"), frame.side, frame.side) >= stored.INSIDE
-    return Scene(frame, assessed.result.anatomy, assessed.result.quality, disc, photograph.stated.pixel_spacing_um)
+    fov = stored.load_field_of_view(assessed.files)
+    finer_side = side_for(fov)
+    photograph = decode(upload, min_side_px=decoded_side_px(fov, finer_side), frame_index=options.frame_index)
+    return Scene(
+        frame=prepare_frame(photograph, WORKING_SIDE_PX, fov),
+        finer_frame=prepare_frame(photograph, finer_side, fov) if finer_side > WORKING_SIDE_PX else None,
+        anatomy=assessed.result.anatomy,
+        quality=assessed.result.quality,
+        disc=resize(stored.load_layer(assessed.files, "disc"), WORKING_SIDE_PX, WORKING_SIDE_PX) >= stored.INSIDE,
+        pixel_spacing_um=photograph.stated.pixel_spacing_um,
+    )
 
 
 def _wanted(result: Result, options: Options) -> set[str]:

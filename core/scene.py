@@ -5,6 +5,7 @@ from functools import cached_property
 
 from core.anatomy.result import Anatomy
 from core.imaging.frame import Frame
+from core.imaging.resampling import resize
 from core.quality.result import Quality
 from core.values import Array
 from core.vessels import network
@@ -19,12 +20,14 @@ class Scene:
     quality: Quality
     disc: Array
     pixel_spacing_um: float | None = None
+    finer_frame: Frame | None = None
+    """The same frame at the larger side that the vessel network takes from a sharp camera."""
 
     @cached_property
     def vessel_probability(self) -> Array:
-        return network.segment(self.frame)
+        return network.segment(self.finer_frame or self.frame)
 
     @cached_property
     def vessels(self) -> Array:
         """Always the network's, so that the choice of vessel method changes no other analysis."""
-        return self.vessel_probability > 0.5
+        return resize(self.vessel_probability, self.frame.side, self.frame.side) > 0.5

@@ -19,14 +19,25 @@ from training.loop import predict
 _TOLERANCE = {False: 1e-3, True: 0.1}
 
 
-def export(model: nn.Module, name: str, inputs: Sequence[Array], *, quantise: bool = False, to: Path = WEIGHTS) -> None:
+def export(
+    model: nn.Module,
+    name: str,
+    inputs: Sequence[Array],
+    *,
+    quantise: bool = False,
+    any_size: bool = False,
+    to: Path = WEIGHTS,
+) -> None:
     """Export for images shaped like `inputs`, which also calibrate an 8-bit network and check the result."""
     batches = [np.ascontiguousarray(image.transpose(2, 0, 1)[None]) for image in inputs]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "network.onnx"
         model = model.to(memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
         example = (torch.from_numpy(batches[0]),)
-        torch.onnx.export(model, example, path, input_names=["image"], external_data=False, verbose=False)
+        sizes = ({2: torch.export.Dim.DYNAMIC, 3: torch.export.Dim.DYNAMIC},) if any_size else None
+        torch.onnx.export(
+            model, example, path, input_names=["image"], dynamic_shapes=sizes, external_data=False, verbose=False
+        )
         if quantise:
             quantization.quantize_static(
                 path,

@@ -64,24 +64,20 @@ def _error_percent(found: Point, truth: Point | None, width: int) -> float:
 
 def _centres() -> Iterator[str]:
     rows = []
-    for method in _METHODS:
-        for dataset, name, must in (
-            ("idrid_landmarks", "disc", 0.8),
-            ("idrid_landmarks", "fovea", 1.8),
-            ("hei_med", "disc", ""),
-        ):
-            results = _results(dataset, method)
-            errors = [
-                _error_percent(found, sample.point(name), result.image.width)
-                for sample, result in results
-                if (found := getattr(_anatomy(result), name))
-            ]
-            if errors:
-                located = f"{len(errors)}/{len(results)}"
-                target = must if method == "network" else ""
-                rows.append((f"`{method}`", f"`{dataset}`", name, located, figures.mean(errors, digits=2), target))
+    for dataset, name, must in (
+        ("idrid_landmarks", "disc", 0.8),
+        ("idrid_landmarks", "fovea", 1.8),
+        ("hei_med", "disc", ""),
+    ):
+        results = _results(dataset, "network")
+        errors = [
+            _error_percent(found, sample.point(name), result.image.width)
+            for sample, result in results
+            if (found := getattr(_anatomy(result), name))
+        ]
+        rows.append((f"`{dataset}`", name, f"{len(errors)}/{len(results)}", figures.mean(errors, digits=2), must))
     yield "Centres that were reported, as a percentage of the image's width. No model has seen the `hei_med` camera."
-    yield figures.table(("method", "set", "landmark", "reported", "mean error, %", "must"), rows)
+    yield figures.table(("set", "landmark", "reported", "mean error, %", "must"), rows)
 
 
 def _eyes() -> Iterator[str]:

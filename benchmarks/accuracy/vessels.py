@@ -5,7 +5,6 @@ from typing import get_args
 
 import numpy as np
 import onnxruntime
-from scipy.special import expit
 
 from benchmarks.accuracy import figures
 from benchmarks.accuracy.running import analyse, analyse_pixels
@@ -15,7 +14,7 @@ from core.imaging.frame import WORKING_SIDE_PX, from_layer
 from core.options import Options, VesselMethod
 from core.scoring import PixelScores, pixel_scores
 from core.values import Array
-from core.vessels.network import network_input
+from core.vessels.network import network_input, probabilities
 from training.datasets import RUNS, Sample, samples
 
 _DATASETS = ("drive", "chase", "hrf")
@@ -79,7 +78,7 @@ def _unseen_camera() -> Iterator[PixelScores]:
     for sample in samples("chase", "test"):
         frame = sample.frame(WORKING_SIDE_PX)
         (logits,) = session.run(None, {"image": network_input(frame.rgb, frame.mask).transpose(2, 0, 1)[None]})
-        yield _scores(sample, from_layer(expit(logits[0, 0]) * frame.mask, frame.fov) > 0.5)
+        yield _scores(sample, from_layer(probabilities(logits[0, 0], frame.mask), frame.fov) > 0.5)
 
 
 def _noisy_accuracy(sigma: float) -> str:

@@ -71,9 +71,16 @@ def read_landmarks(maps: Array, seen: Frame, side: int) -> Landmarks:
         disc=_peak(disc_heat, side),
         fovea=_peak(fovea_heat, side),
         disc_diameter_px=float(side * USUAL_DISC_SHARE * np.exp(log_size)),
-        place=maps[[ALONG, ACROSS]][:, inside].mean(axis=1),
+        place=_at_middle(maps[[ALONG, ACROSS]], inside),
         right_eye_logit=float(maps[RIGHT_EYE][inside].mean()),
     )
+
+
+def _at_middle(maps: Array, inside: Array) -> Array:
+    """By a plane through the cells in view, whose plain mean would be off where the sensor clips one side."""
+    offsets = np.argwhere(inside) - (len(inside) - 1) / 2
+    planes = np.linalg.lstsq(np.column_stack([np.ones(len(offsets)), offsets]), maps[:, inside].T)[0]
+    return np.asarray(planes[0])
 
 
 def _peak(heat: Array, side: int) -> Peak:

@@ -16,10 +16,13 @@ from core.anatomy.landmarks import (
 from core.anatomy.result import Anatomy, Disc
 from core.imaging.frame import Frame
 from core.networks import run_network, weights_version
-from core.values import Array, Eye
+from core.values import Array, Eye, RetinalField
 
 _MIN_CONFIDENCE = 0.3
+_MIN_LONE_FOVEA_CONFIDENCE = 0.5
 _MIN_EYE_LOGIT = 1.0
+# On validation crops the network puts a view about a sixth too near the line from disc to fovea.
+_PLACE_CORRECTION = np.array([1, 1.2])
 # The disc spans about 6 degrees, so this is a camera of about 65 or more.
 _WIDE_FIELD_DISC_SHARE = 0.09
 
@@ -30,7 +33,8 @@ def find_anatomy(frame: Frame) -> tuple[Anatomy, Array, Array]:
     outline = None
     if found.disc.confidence > _MIN_CONFIDENCE:
         outline = outline_disc(frame, found.disc.position, found.disc_diameter_px)
-    fovea = found.fovea.position if found.fovea.confidence > _MIN_CONFIDENCE else None
+    needed = _MIN_CONFIDENCE if outline else _MIN_LONE_FOVEA_CONFIDENCE
+    fovea = found.fovea.position if found.fovea.confidence > needed else None
 
     logit = found.right_eye_logit
     if outline and fovea is not None:
@@ -41,10 +45,14 @@ def find_anatomy(frame: Frame) -> tuple[Anatomy, Array, Array]:
             fovea = None
     eye: Eye | None = None if abs(logit) < _MIN_EYE_LOGIT else "right" if logit > 0 else "left"
 
-    place = found.place
+    place = found.place * _PLACE_CORRECTION
     if outline:
         towards = usual_fovea(outline.centre, outline.diameter_px, right_eye=logit > 0) if fovea is None else fovea
         place = retinal_place(np.full(2, (frame.side - 1) / 2), disc=outline.centre, fovea=towards)
+    field: RetinalField | None = field_at(*place)
+    if not outline and fovea is None and field in ("disc", "macula"):
+        # A central view that shows neither landmark is unreadable.
+        eye = field = None
 
     disc = None
     if outline:
@@ -54,7 +62,7 @@ def find_anatomy(frame: Frame) -> tuple[Anatomy, Array, Array]:
         method="network",
         model_version=weights_version("landmarks.onnx", "disc.onnx"),
         eye=eye,
-        field=field_at(*place) if eye or outline or fovea is not None else None,
+        field=field,
         disc=disc,
         fovea=None if fovea is None else frame.to_upload(*fovea[::-1]),
         wide_field=bool(outline and outline.diameter_px < _WIDE_FIELD_DISC_SHARE * frame.side),

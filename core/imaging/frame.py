@@ -58,6 +58,11 @@ def prepare_frame(photograph: Photograph, side: int = WORKING_SIDE_PX, fov: Fiel
     return _masked(to_layer(photograph.pixels, fov, side), fov)
 
 
+def decoded_side_px(fov: FieldOfView, side: int) -> int:
+    """The shorter side of a decoded photograph in which the field of view spans `side` pixels."""
+    return round(side * min(fov.width, fov.height) / (2 * fov.radius_px))
+
+
 def frame_to_upload(fov: FieldOfView, side: int, size: tuple[int, int] | None = None) -> Array:
     """The 2 x 3 matrix from a layer's (x, y) to the upload's, or to that of a copy resized to (width, height)."""
     zoom = np.divide(size or (fov.width, fov.height), (fov.width, fov.height))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from core.imaging.frame import frame_mask
 from core.networks import weights_version
 from core.options import VesselMethod
 from core.scene import Scene
@@ -19,5 +20,5 @@ def find_vessels(scene: Scene, *, method: VesselMethod) -> tuple[Vessels, dict[s
             layer, version = iuwt.segment(scene.frame), iuwt.VERSION
         case "fcm":
             layer, version = fcm.segment(scene.frame), fcm.VERSION
-    density = np.count_nonzero(layer > 0.5) / np.count_nonzero(scene.frame.mask)
+    density = np.count_nonzero(layer > 0.5) / np.count_nonzero(frame_mask(scene.frame.fov, len(layer)))
     return Vessels(method=method, model_version=version, density=round(density, 4)), store_layer("vessels", layer)
