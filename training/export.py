@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,7 @@ def export(
     inputs: Sequence[Array],
     *,
     quantise: bool = False,
+    quantise_from: str = "",
     any_size: bool = False,
     to: Path = WEIGHTS,
 ) -> None:
@@ -44,7 +46,7 @@ def export(
                 path,
                 _Calibration(batches),
                 op_types_to_quantize=["Conv", "Relu", "Add", "MaxPool"],
-                nodes_to_exclude=_heads(onnx.load(path)),
+                nodes_to_exclude=_heads(onnx.load(path)) + _before(onnx.load(path), quantise_from),
                 per_channel=True,
                 # Processors without VNNI saturate when weights use all eight bits.
                 reduce_range=True,
@@ -70,6 +72,12 @@ def _heads(network: onnx.ModelProto) -> list[str]:
     """The narrow convolutions that give the outputs, which need more than 256 levels."""
     channels = {tensor.name: tensor.dims[0] for tensor in network.graph.initializer if tensor.dims}
     return [node.name for node in network.graph.node if node.op_type == "Conv" and channels[node.input[1]] < 16]
+
+
+def _before(network: onnx.ModelProto, module: str) -> list[str]:
+    """The nodes ahead of a module's first weights, for a network whose early layers suffer from rounding."""
+    early = takewhile(lambda node: not any(name.startswith(module) for name in node.input), network.graph.node)
+    return [node.name for node in early]
 
 
 class _Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]
