@@ -101,15 +101,15 @@ class Form(Generic[F]):
     @property
     def openapi(self) -> dict[str, Any]:
         """For a route's `openapi_extra`. The fields' model must not nest other models."""
-        schema = self._fields.model_json_schema()
+        as_json = self._fields.model_json_schema()
+        schema = as_json | {"properties": {name: _as_input(each) for name, each in as_json["properties"].items()}}
         for name, rule in self._files.items():
             file = {"type": "string", "format": "binary"}
             shape = {"type": "array", "items": file, "minItems": 1} if rule.many else file
             schema["properties"] = {name: {**shape, "description": rule.description}} | schema["properties"]
             if rule.required:
                 schema.setdefault("required", []).append(name)
-        media_types = [_MULTIPART] if self._files else [_JSON, _MULTIPART]
-        content = {media_type: {"schema": schema} for media_type in media_types}
+        content = ({} if self._files else {_JSON: {"schema": as_json}}) | {_MULTIPART: {"schema": schema}}
         return {"requestBody": {"required": bool(self._files), "content": content}}
 
     async def _receive_parts(self, caller: Caller, folder: Path, files: dict[str, list[Path]]) -> dict[str, str]:
@@ -148,6 +148,16 @@ class Form(Generic[F]):
         except ValidationError as error:
             errors = [{**each, "loc": ("body", *each["loc"])} for each in error.errors()]
             raise RequestValidationError(errors) from error
+
+
+def _as_input(field: dict[str, Any]) -> dict[str, Any]:
+    """A form says "none" with an empty field. Told so, the docs page does not fill in made-up values."""
+    if field.get("default", ...) is not None:
+        return field
+    options = [option for option in field["anyOf"] if option.get("type") != "null"]
+    choices = [choice for option in options for choice in option.get("enum", [option.get("const")])]
+    shape = {"type": "string", "enum": ["", *choices]} if all(choices) else {"anyOf": [*options, {"const": ""}]}
+    return {name: value for name, value in field.items() if name != "anyOf"} | shape | {"default": ""}
 
 
 async def _receive_values(caller: Caller) -> Any:

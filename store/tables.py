@@ -19,13 +19,13 @@ class Moment(sa.TypeDecorator[datetime]):
 
 
 class Text(sa.TypeDecorator[str]):
-    """Text that may come from outside. PostgreSQL refuses the NUL character."""
+    """Text that may come from outside. PostgreSQL refuses NUL, and both drivers refuse half a surrogate pair."""
 
     impl = sa.Text
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
-        return value and value.replace("\0", "\N{REPLACEMENT CHARACTER}")
+        return value and value.replace("\0", "\N{REPLACEMENT CHARACTER}").encode(errors="replace").decode()
 
 
 def now() -> datetime:

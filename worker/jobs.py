@@ -29,7 +29,7 @@ SPECTRAL_MODEL_FILE = "model.npz"
 _DEFAULTS = Options()
 # An inspection holds the whole file in memory.
 _INSPECTIONS = threading.BoundedSemaphore(4)
-_ANALYSIS = f" *({'|'.join(get_args(Analysis))}) *"
+_CommaList = Annotated[str, Field(examples=[",".join(get_args(Analysis))])]
 
 Reference = Annotated[str, Field(max_length=256, description="The caller's own text.", examples=["visit-17"])]
 
@@ -45,10 +45,10 @@ class JobFields(Frozen):
 
     analyses: Annotated[
         tuple[Analysis, ...],
-        BeforeValidator(_split_commas, Annotated[str, Field(pattern=f"^{_ANALYSIS}(,{_ANALYSIS})*$")]),
+        BeforeValidator(_split_commas, _CommaList),
     ] = Field(
         default_factory=lambda: _DEFAULTS.analyses,
-        description="The analyses to run, sent as a comma list; by default all. Quality always runs first.",
+        description="Sent as a comma list of quality, vessels, exudates, drusen and spectral; by default all.",
     )
     vessel_method: VesselMethod = _DEFAULTS.vessel_method
     quality_method: QualityMethod = _DEFAULTS.quality_method

@@ -2,7 +2,6 @@
 
 import socket
 from functools import partial
-from importlib.resources import files
 from shlex import quote
 from typing import Annotated, get_args
 
@@ -76,7 +75,9 @@ def _greet(listener: socket.socket, key: str | None) -> None:
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     print(f"Fundusight is starting on {url}, with its API docs at {url}/docs", flush=True)
     if key:
-        sample = quote(f"image=@{files('skimage') / 'data' / 'retina.jpg'}")
+        from service.console_files import SAMPLE
+
+        sample = quote(f"image=@{SAMPLE}")
         print(
             f"\nYour API key, shown only this once:\n\n  {key}\n\nTry it:\n\n"
             f"  curl -H 'Authorization: Bearer {key}' -H 'Prefer: wait=30' -F {sample} {url}/v1/jobs\n\n"

@@ -100,6 +100,8 @@ def test_lists_page_filter_and_search(client, other_client):
     assert ids(client.post("/v1/jobs/search", json={"reference": references[1]})) == [b]
     assert ids(client.post("/v1/jobs/search", json={"reference": "%"})) == []
     assert client.get("/v1/jobs", params={"reference": references[0]}).status_code == 422
+    half_a_pair = {"content": rb'{"starting_after": "\ud800"}', "headers": {"Content-Type": "application/json"}}
+    assert client.post("/v1/jobs/search", **half_a_pair).is_client_error
     assert ids(other_client.get("/v1/jobs")) == []
     assert other_client.get("/v1/jobs", params={"starting_after": b}).status_code == 404
 
