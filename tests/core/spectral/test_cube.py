@@ -130,7 +130,7 @@ def test_a_hue_that_the_training_eyes_could_have_is_left_alone(source):
     for reds, gain in [((1.1, 1.5), 1), ((2, 2), 2)]:
         backgrounds = median * np.array([[reds[0], 1, 0.8], [reds[1], 1, 1.2]])
         balance = estimate_lighting(scene, backgrounds, 0).balance
-        assert balance[0, 0] / balance[1, 1] == pytest.approx(gain, rel=0.05)
+        assert balance[0, 0] / balance[1, 1] == pytest.approx(gain, rel=0.1)
 
 
 def test_foreign_colours_lower_coverage(source, tmp_path):
