@@ -33,4 +33,16 @@ def _session(name: str) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # There is a process for each core, and a session with a thread pool does not survive a fork.
     options.intra_op_num_threads = 1
+    _share_one_arena()
+    options.add_session_config_entry("session.use_env_allocators", "1")
+    # Planning a block for each input size would keep one for every camera.
+    options.enable_mem_pattern = False
     return onnxruntime.InferenceSession(WEIGHTS / f"{name}.onnx", options, providers=["CPUExecutionProvider"])
+
+
+@cache
+def _share_one_arena() -> None:
+    """The networks run in turn, so they can reuse each other's working memory."""
+    arena = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR
+    cpu = onnxruntime.OrtMemoryInfo("Cpu", arena, 0, onnxruntime.OrtMemType.DEFAULT)
+    onnxruntime.create_and_register_allocator(cpu, None)

@@ -21,7 +21,7 @@ def layer_file(name: str) -> str:
 
 def store_layer(name: str, layer: Array) -> dict[str, bytes]:
     """The file for a boolean layer, or for one of probabilities from 0 to 1."""
-    levels = cv2.convertScaleAbs(layer.astype(np.float32), alpha=255)
+    levels = cv2.convertScaleAbs(layer.astype(np.float32, copy=False), alpha=255)
     return {layer_file(name): cv2.imencode(".png", levels)[1].tobytes()}
 
 

@@ -5,6 +5,7 @@ A *layer* is any square map over it.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -35,11 +36,15 @@ class Frame:
     def upload_px_per_px(self) -> float:
         return 2 * self.fov.radius_px / self.side
 
+    @cached_property
+    def _matrix(self) -> Array:
+        return frame_to_upload(self.fov, self.side)
+
     def resized(self, side: int) -> "Frame":
         return self if side == self.side else _masked(resize(self.rgb, side, side), self.fov)
 
     def to_upload(self, row: float, column: float) -> Point:
-        x, y = frame_to_upload(self.fov, self.side) @ (column, row, 1)
+        x, y = (self._matrix @ (column, row, 1)).tolist()
         return Point(x=round(x, 1), y=round(y, 1))
 
     def from_upload(self, point: Point) -> tuple[float, float]:

@@ -26,7 +26,11 @@ def masked_blur(image: Array, mask: Array, sigma_px: float) -> Array:
     small_size = (max(1, width // step), max(1, height // step))
     inside = mask.astype(np.uint8)
     weight = cv2.GaussianBlur(resize(inside * 255, *small_size).astype(np.float32) / 255, (0, 0), sigma_px / step)
-    kept = resize(cv2.copyTo(image, inside).astype(np.float32), *small_size)
+    kept = cv2.copyTo(image, inside)
+    if step >= 4:
+        # A quarter as many pixels to convert.
+        kept = resize(kept, width // 2, height // 2)
+    kept = resize(kept.astype(np.float32), *small_size)
     total = cv2.GaussianBlur(kept, (0, 0), sigma_px / step)
     mean = total / np.maximum(weight if total.ndim == 2 else weight[..., None], 1e-3)
     return cv2.resize(mean, (width, height), interpolation=cv2.INTER_LINEAR)
