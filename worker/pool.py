@@ -10,6 +10,7 @@ import threading
 import time
 from ctypes import c_bool
 
+import billiard
 from billiard.process import current_process
 from celery import signals
 
@@ -40,6 +41,7 @@ def run_pool(settings: Settings, lane: Lane, processes: int) -> None:
 
     # With a receiver connected, Celery leaves the logging as it finds it.
     signals.setup_logging.connect(lambda **_: None, weak=False)
+    billiard.get_logger().propagate = True
     signals.worker_process_init.connect(pool.start_child)
     signals.worker_shutting_down.connect(pool.stop)
     app.Worker(
