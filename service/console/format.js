@@ -12,6 +12,9 @@ export function number(value, decimals = 0, unit = "") {
 
 export const percent = (share, decimals = 0) => (share === null ? "–" : `${number(100 * share, decimals)}%`);
 
+/** No model is certain. */
+export const chance = (share) => (share > 0.99 ? "over 99%" : share < 0.01 ? "under 1%" : percent(share));
+
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 export function area(mm2) {

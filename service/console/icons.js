@@ -16,5 +16,5 @@ const PATHS = {
 };
 
 export function icon(name) {
-  return svg(`svg.icon.${name}`, { viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: PATHS[name] }));
+  return svg(`svg.icon.icon-${name}`, { viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: PATHS[name] }));
 }

@@ -13,7 +13,7 @@ import { worklistScreen } from "./worklist/screen.js";
 
 const ROUTES = [
   { path: /^(?:#\/capture)?$/, title: "Capture", section: "#/capture", screen: captureScreen },
-  { path: /^#\/exams\/(\w+)$/, title: "Visit", section: "#/capture", screen: captureScreen },
+  { path: /^#\/exams\/(\w+)$/, title: "Capture", section: "#/capture", screen: captureScreen },
   { path: /^#\/worklist(?:\/(visits))?$/, title: "Worklist", section: "#/worklist", screen: worklistScreen },
   { path: /^#\/jobs\/(\w+)(?:\/(workbench))?$/, title: "Photograph", screen: viewerScreen },
   { path: /^#\/compare\/(\w+)\/(\w+)$/, title: "Comparison", screen: comparisonScreen },
@@ -38,7 +38,7 @@ function show() {
     main,
     signedIn ? route.screen(leaving.signal, ...route.path.exec(location.hash).slice(1)) : signInScreen(linkKey),
   );
-  main.querySelector("[autofocus], h1").focus();
+  (main.querySelector("#key") ?? main.querySelector("h1")).focus();
 }
 
 function unknownScreen() {

@@ -37,7 +37,7 @@ async function isValid(key) {
 }
 
 function keyForm(problems, signIn) {
-  const key = h("input", { type: "password", autocomplete: "current-password", required: true, autofocus: true });
+  const key = h("input", { id: "key", type: "password", autocomplete: "current-password", required: true });
   const remember = h("input", { type: "checkbox" });
   return h(
     "form.stack",

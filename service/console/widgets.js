@@ -13,7 +13,7 @@ export const button = (label, onclick, style = "", attributes = {}) =>
 export const labelled = (label, control) => h("label.labelled", h("span", label), control);
 
 /** A user's own text, whose writing direction must not reorder what stands around it. */
-export const quoted = (text) => h("bdi", text);
+export const quoted = (text) => h("bdi", { title: text }, text);
 
 /** `choices` maps each value to its label. */
 export function select(attributes, choices, chosen) {

@@ -47,7 +47,9 @@ export function photographList(jobs, result, fileNames) {
 }
 
 function photographRow(job, use, fileName) {
-  const note = NOTES[use] ?? adviceOf(job);
+  const advice = adviceOf(job);
+  const usable = job.result?.image.kind === "fundus" && job.result.quality.verdict === "accept";
+  const note = NOTES[use] ?? (advice && usable ? `Usable. For a better shot: ${advice}` : advice);
   return h(
     "li",
     h(

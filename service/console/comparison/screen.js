@@ -81,7 +81,7 @@ function panes(signal, { artifacts }, [first, second]) {
 
 function pane(job, stage, control) {
   const name = h("a", { href: `#/jobs/${job.id}` }, job.input.reference ? quoted(job.input.reference) : "No reference");
-  const about = h("p.hint", `${placeOf(job)} · ${moment(job.created_at)}`);
+  const about = h("p.hint", `${placeOf(job)} · `, h("time", { datetime: job.created_at }, moment(job.created_at)));
   const poor = job.result.quality.verdict === "retake" && pill(verdictOf(job));
   return h("section.pane", h("header", h(".file-text", name, about), poor, control), stage.element);
 }

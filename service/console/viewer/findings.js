@@ -1,7 +1,7 @@
 // What the analyses found. A section that is null or undecided says so, and never reads as clear.
 
 import { h } from "../dom.js";
-import { area, number, percent, sentence } from "../format.js";
+import { area, chance, number, percent, sentence } from "../format.js";
 import { button, caveat, facts, figures, notice, pill } from "../widgets.js";
 import { absenceOf, findingOf, LESIONS, METHODS, reasonName, verdictOf } from "../words.js";
 
@@ -61,7 +61,7 @@ function exudateFacts(exudates) {
   const { fovea_distance_dd: nearest, within_one_dd: near, method } = exudates;
   return [
     facts(
-      ["Probability", percent(exudates.probability)],
+      ["Probability", chance(exudates.probability)],
       extent(exudates),
       nearest !== null && ["Nearest to the fovea", number(nearest, 2, "DD")],
       ["Within 1 DD of the fovea", near === null ? "Cannot tell" : near ? h("strong", "Yes") : "No"],
@@ -90,7 +90,7 @@ function drusenFacts(drusen) {
   const { macula } = drusen;
   const sizes = macula?.count && `${macula.small} small, ${macula.intermediate} intermediate, ${macula.large} large`;
   return [
-    facts(["Probability", percent(drusen.probability)], extent(drusen), [
+    facts(["Probability", chance(drusen.probability)], extent(drusen), [
       "Macula",
       sizes || (macula ? "None" : "Cannot tell"),
     ]),

@@ -1,6 +1,6 @@
 // Analysing the stored photograph again, with other methods or labels.
 
-import { newIdempotencyKey, post } from "../api.js";
+import { post } from "../api.js";
 import { h } from "../dom.js";
 import { attempting, problemBox } from "../problems.js";
 import { labelled, select } from "../widgets.js";
@@ -23,7 +23,7 @@ export function rerunPart(job) {
   async function rerun({ target }) {
     const chosen = Object.fromEntries([...new FormData(target)].map(([name, value]) => [name, value || null]));
     const json = { ...chosen, analyses: ALL_ANALYSES, priority: "capture" };
-    const made = await post(`/v1/jobs/${job.id}/reruns`, { json, idempotencyKey: newIdempotencyKey() });
+    const made = await post(`/v1/jobs/${job.id}/reruns`, { json });
     location.hash = `#/jobs/${made.id}/workbench`;
   }
 

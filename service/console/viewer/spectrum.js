@@ -55,19 +55,19 @@ export function spectrumPanel(signal, job, stage, reveal) {
     }
   });
   show([]);
-  const content = part(
-    "Spectrum",
-    pill(ESTIMATE),
-    h("p", "Click the photograph, or press Enter on it, to plot that pixel. The last three stay."),
-    problems,
-    chart,
-    h(
-      ".actions",
-      button("Clear points", () => show([]), ".small"),
+  const content = [
+    part("Spectrum", pill(ESTIMATE), problems, chart),
+    part(
+      "Points",
+      button("Clear", () => show([]), ".small"),
+      h("p", "Click the photograph, or press Enter on it, to plot that pixel. The last three stay."),
+      facts(
+        ["Model trained on", `${spectral.training_data} spectra`],
+        ["Colours it covers", percent(spectral.coverage)],
+      ),
+      h("p.hint", spectral.note),
     ),
-    facts(["Model trained on", `${spectral.training_data} spectra`], ["Colours it covers", percent(spectral.coverage)]),
-    h("p.hint", spectral.note),
-  );
+  ];
   return { content, tool: { pick } };
 }
 

@@ -109,8 +109,10 @@ export function worklistScreen(signal, name = "photographs") {
 function filterForm(filters, onChange) {
   function apply(event) {
     event.preventDefault();
-    for (const [name, value] of new FormData(form)) filters[name] = value.trim();
-    onChange();
+    const changed = [...new FormData(form)].filter(([name, value]) => filters[name] !== value.trim());
+    for (const [name, value] of changed) filters[name] = value.trim();
+    // Leaving the search box repeats its last change, which must not turn back to the first page.
+    if (changed.length) onChange();
   }
 
   const search = {

@@ -24,17 +24,18 @@ function table(headings, rows) {
 
 function row(record, href, pictureId, about, cells) {
   const { reference } = record.input;
+  const received = moment(record.created_at);
   const name = reference ? h("strong", quoted(reference)) : h("strong.absent", "No reference");
   const link = h(
     "a.file",
     { href, "data-key": record.id },
     thumbnail(pictureId),
-    h(".file-text", name, h("p.hint", about)),
+    h(".file-text", name, h("p.hint", about), h("p.hint.received", received)),
   );
   return h(
     "tr",
     h("th", { scope: "row" }, link),
-    [moment(record.created_at), ...cells].map((cell) => h("td", cell)),
+    [received, ...cells].map((cell) => h("td", cell)),
   );
 }
 
@@ -51,7 +52,7 @@ function jobRow(job) {
     "data-key": `pick ${job.id}`,
     onchange: () => selection.toggle(job),
   });
-  const nearFovea = { exudates: job.result?.exudates?.within_one_dd && "Within 1 DD of the fovea" };
+  const nearFovea = { exudates: job.result?.exudates?.within_one_dd && "Within 1 DD of fovea" };
   return row(job, `#/jobs/${job.id}`, job.result && job.id, placeOf(job) + (job.input.rerun_of ? " · run again" : ""), [
     withNote(verdictOf(job), reason ? reasonName(reason.code) : quality && `${number(quality.score, 1)} of 5`),
     ...Object.keys(LESIONS).map((lesion) => withNote(findingOf(job, lesion), nearFovea[lesion])),
