@@ -102,7 +102,9 @@ class Form(Generic[F]):
     def openapi(self) -> dict[str, Any]:
         """For a route's `openapi_extra`. The fields' model must not nest other models."""
         as_json = self._fields.model_json_schema()
-        schema = as_json | {"properties": {name: _as_input(each) for name, each in as_json["properties"].items()}}
+        schema: dict[str, Any] = as_json | {
+            "properties": {name: _as_input(each) for name, each in as_json["properties"].items()}
+        }
         for name, rule in self._files.items():
             file = {"type": "string", "format": "binary"}
             shape = {"type": "array", "items": file, "minItems": 1} if rule.many else file
