@@ -4,6 +4,7 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
+import cv2
 import numpy as np
 import onnxruntime
 
@@ -14,7 +15,8 @@ WEIGHTS = Path(__file__).parent / "weights"
 
 def run_network(name: str, image: Array) -> list[Array]:
     """The outputs of `weights/<name>.onnx` for one float32 (height, width, channels) image."""
-    batch = np.ascontiguousarray(image.transpose(2, 0, 1)[None], np.float32)
+    batch = np.empty((1, image.shape[2], *image.shape[:2]), np.float32)
+    cv2.split(image.astype(np.float32, copy=False), list(batch[0]))
     return [output[0] for output in _session(name).run(None, {"image": batch})]
 
 
