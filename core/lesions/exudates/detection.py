@@ -13,8 +13,9 @@ from core.scene import Scene
 from core.stored import store_layer
 from core.values import Array
 
-_ABSENT_BELOW = 0.4
-_PRESENT_FROM = 0.5
+# Under a half, since a missed exudate costs more than a second look.
+_ABSENT_BELOW = 0.32
+_PRESENT_FROM = 0.36
 
 
 def find_exudates(scene: Scene, *, method: ExudateMethod) -> tuple[Exudates, Array, dict[str, bytes]]:

@@ -12,6 +12,7 @@ from core.values import Array
 BACKGROUND_STEP_PX = 8
 # A sixth of the frame. A median over this is not lifted by a plaque, as a mean would be.
 _MEDIAN_STEPS = 21
+_RIM_PX = 8
 # The offset keeps sensor noise in an unlit channel from being stretched to full contrast.
 _LOGARITHM = 6 * np.log(np.arange(256, dtype=np.float32) + 16)
 
@@ -33,5 +34,5 @@ def network_input(rgb: Array, background: Array, mask: Array) -> Array:
 def segment(frame: Frame) -> Array:
     """The probability that each pixel of the working frame is hard exudate."""
     (logits,) = run_network("exudates", network_input(frame.rgb, background(frame), frame.mask))
-    probability: Array = expit(logits[0]) * frame.mask
+    probability: Array = expit(logits[0]) * frame.inner_mask(_RIM_PX)
     return probability
