@@ -43,7 +43,7 @@ def degrade_one_side(rng: Random, rgb: Array, fault: Fault, strength: float) -> 
 def mean_colour(rgb: Array) -> Array:
     """The mean of the middle, which every aperture shows."""
     margin = len(rgb) // 5
-    return np.array(cv2.mean(rgb[margin:-margin, margin:-margin])[:3]) + 0.1
+    return np.asarray(np.add(cv2.mean(rgb[margin:-margin, margin:-margin])[:3], 0.1))
 
 
 def _defocus(rng: Random, rgb: Array, strength: float) -> Damaged:
@@ -76,7 +76,7 @@ def _overexpose(rng: Random, rgb: Array, strength: float) -> Damaged:
 
 def _haze(rng: Random, rgb: Array, strength: float) -> Damaged:
     own = mean_colour(rgb)
-    tint = rng.choice([np.ones(3), np.ones(3), (1.15, 1, 0.6), (0.85, 1, 1), own / own[1]])
+    tint = rng.choice(np.array([(1, 1, 1), (1, 1, 1), (1.15, 1, 0.6), (0.85, 1, 1), own / own[1]]))
     veil = np.minimum(tint * rng.uniform(min(own[1], 200), 255 if tint[0] < 1.2 else 1.3 * own[1]), 255)
     left = _scale(strength, *_CONTRASTS)
     opacity = own[1] * (1 - left) / (left * veil[1] + own[1] * (1 - left))
@@ -127,7 +127,7 @@ def _hide_macula(rng: Random, rgb: Array, strength: float) -> Damaged:
     side = len(rgb)
     # In a macula-centred photograph, the fovea is the darkest broad spot near the middle.
     green = cv2.resize(rgb[..., 1], (64, 64), interpolation=cv2.INTER_AREA).astype(np.float32)
-    spots = cv2.GaussianBlur(green, (0, 0), 1.8) / (cv2.GaussianBlur(green, (0, 0), 5) + 1)
+    spots: Array = cv2.GaussianBlur(green, (0, 0), 1.8) / (cv2.GaussianBlur(green, (0, 0), 5) + 1)
     fovea = np.add(cv2.minMaxLoc(spots[22:42, 18:46])[2], (18.5, 22.5)) / 32 - 1 + rng.normal(0, 0.035, 2)
     x, y = _axes(side, 0)
     distance = np.hypot((x - fovea[0]) / rng.uniform(0.9, 1.4), y - fovea[1]) * (1 + 0.1 * smooth_noise(rng, side, 4))
@@ -144,14 +144,15 @@ def _soil_lens(rng: Random, rgb: Array, strength: float) -> Damaged:
     colour, softness = rng.uniform(150, 230) * np.array([0.95, 1, 0.95]), rng.uniform(0.003, 0.009)
     opacity = np.zeros((side, side), np.float32)
     for _ in range(round(_scale(strength, 0, 7, 45, 160))):
-        centre, radius = rng.normal(0.5, 0.22, 2) * side, log_uniform(rng, 0.007, 0.032) * side
+        centre = (rng.normal(0.5, 0.22, 2) * side).astype(int).tolist()
+        radius = log_uniform(rng, 0.007, 0.032) * side
         axes = (round(radius), round(radius * rng.uniform(1, 1.6)))
-        cv2.ellipse(opacity, centre.astype(int), axes, rng.uniform(0, 180), 0, 360, (log_uniform(rng, 0.08, 0.55),), -1)
+        cv2.ellipse(opacity, centre, axes, rng.uniform(0, 180), 0, 360, (log_uniform(rng, 0.08, 0.55),), -1)
     return _veil(rgb, cv2.GaussianBlur(opacity, (0, 0), softness * side) * 0.85 + 0.15 * strength, colour)
 
 
 def _one_side(rng: Random, side: int, strength: float) -> Array:
-    along, across = _axes(side, rng.choice([rng.uniform(0, 8), rng.integers(8)]) * np.pi / 4)
+    along, across = _axes(side, rng.choice([rng.uniform(0, 8), float(rng.integers(8))]) * np.pi / 4)
     edge = along - 1 + _scale(strength, 0, 0.35, 0.85, 1.6)
     if rng.random() < 0.3:
         edge += 0.4 * min(1, 2 * strength, 2 - 2 * strength) - np.abs(across)

@@ -29,7 +29,7 @@ def external_eye(rng: Random, side: int) -> Array:
     pupil = _ORANGE * rng.uniform(0.5, 1.25) if rng.random() < 0.45 else np.full(3, log_uniform(rng, 3, 70))
     eye = _over(eye, pupil, rng.uniform(0.22, 0.75) - distance, 0.03)
     for _ in range(rng.integers(4)):
-        glint = (centre + rng.normal(0, 0.25 * radius, 2)).astype(int)
+        glint = (centre + rng.normal(0, 0.25 * radius, 2)).astype(int).tolist()
         cv2.circle(eye, glint, max(1, int(radius * rng.uniform(0.03, 0.12))), (255, 255, 250), -1, cv2.LINE_AA)
 
     width, upper, lower = rng.uniform(1.9, 2.8), rng.uniform(0.65, 1.3), rng.uniform(0.85, 1.3)
@@ -72,6 +72,17 @@ def noise(rng: Random, side: int) -> Array:
     return _finish(_filled(side, rng.uniform(60, 180, 1)) + np.stack(channels, axis=2) * log_uniform(rng, 5, 80))
 
 
+def texture(rng: Random, side: int) -> Array:
+    """Clouds, stone or cells: shading at every scale, with round spots of any size."""
+    roughness, spot = rng.uniform(0.2, 1.1), rng.uniform(-3, 3)
+    relief = np.sum([smooth_noise(rng, side, cells) / cells**roughness for cells in (3, 6, 12, 25, 50, 100)], axis=0)
+    spots = np.zeros((side, side), np.float32)
+    for centre in rng.integers(side, size=(int(log_uniform(rng, 1, 40)), 2)):
+        cv2.circle(spots, centre, int(side * log_uniform(rng, 0.01, 0.15)), (spot,), rng.choice([-1, -1, 2]))
+    relief = relief / relief.std() + cv2.GaussianBlur(spots, (0, 0), log_uniform(rng, 0.5, 2))
+    return _finish(_filled(side, rng.uniform(50, 190, 1)) + relief[..., None] * log_uniform(rng, 6, 45))
+
+
 def document(rng: Random, side: int) -> Array:
     """A page of text, or a window with panels."""
     paper, ink = rng.permutation([rng.uniform(200, 255), rng.uniform(0, 70)])
@@ -95,7 +106,8 @@ def scan(rng: Random, side: int) -> Array:
         organs = smooth_noise(rng, side, int(log_uniform(rng, 4, 30))) - rng.uniform(0, 1.5)
         tissue *= 1 + rng.uniform(-0.9, 0.7) * np.clip(organs * log_uniform(rng, 1, 10), 0, 1)
     tissue *= 1 + log_uniform(rng, 0.01, 0.3) * smooth_noise(rng, side, int(log_uniform(rng, 40, side)))
-    return _finish(np.dstack([tissue] * 3))
+    margin = rng.choice([0, int(rng.integers(side // 3))])
+    return _finish(np.dstack([cv2.resize(tissue[margin:, margin // 2 : side - margin // 2], (side, side))] * 3))
 
 
 def _filled(side: int, colour: Array) -> Array:
@@ -111,4 +123,4 @@ def _finish(picture: Array) -> Array:
     return np.asarray(np.clip(picture, 0, 255), np.uint8)
 
 
-DRAWINGS = (orange_disc, blank, noise, document, scan)
+DRAWINGS = (orange_disc, blank, noise, texture, document, scan)

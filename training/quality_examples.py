@@ -82,7 +82,7 @@ class Examples:
         return [image, *(np.array(target, np.float32) for target in targets)]
 
     def _anything(self, rng: Random) -> _Picture:
-        return self._not_fundus(rng) if rng.random() < 0.24 else self._fundus(rng)
+        return self._not_fundus(rng) if rng.random() < 0.3 else self._fundus(rng)
 
     def _fundus(self, rng: Random) -> _Picture:
         if rng.random() < 0.6:
@@ -93,28 +93,34 @@ class Examples:
             picture = _photograph(rng, source, colour_strength=0.9, reframe=reframe)
             has_macula = not reframe and source.sample.dataset not in _DISC_CENTRED
             picture = _damage(rng, picture, rng.choice(3, p=(0.2, 0.62, 0.18)), has_macula=has_macula)
+        if picture.score[0] >= 2.5 and rng.random() < 0.08:
+            # Without an aperture, only a readable picture can be known for a fundus.
+            picture = replace(picture, mask=picture.mask & _rectangle(rng))
         rgb = _resave(rng, picture.rgb)
         return replace(picture, rgb=_without_colour(rng, rgb) if rng.random() < 0.1 else rgb)
 
     def _not_fundus(self, rng: Random) -> _Picture:
-        style, aperture = rng.random(), rng.random() < 0.55
-        kind: Kind = "external" if style < 0.17 else "other"
+        style, aperture = rng.random(), rng.random() < 0.5
+        kind: Kind = "external" if style < 0.13 else "other"
         if kind == "external":
             rgb = recolour(rng, non_fundus.external_eye(rng, SIDE_PX))
-        elif style < 0.29:
+        elif style < 0.23:
             rgb, aperture = non_fundus.orange_disc(rng, SIDE_PX), rng.random() < 0.9
         elif style < 0.48:
             rgb = non_fundus.DRAWINGS[rng.integers(1, len(non_fundus.DRAWINGS))](rng, SIDE_PX)
         else:
             rgb = recolour(rng, _crop(rng, self._everyday[rng.integers(len(self._everyday))]), strength=0.6)
+        if style > 0.23 and rng.random() < 0.35:
+            # Otherwise anything soft, dim or flat would pass for a poor photograph of a retina.
+            rgb = degrade(rng, rgb, _RANKED[rng.choice(3, p=(0.5, 0.15, 0.35))], rng.uniform(0.3, 0.85)).rgb
         mask = _clip(rng, _CIRCLE) if aperture else _rectangle(rng)
-        if style > 0.36 and rng.random() < 0.4:
+        if style > 0.23 and rng.random() < 0.4:
             # With a real fundus's colours, only structure tells it apart.
             donor = _choose(rng, self._good).frame
             rgb = red_free(rgb) if rng.random() < 0.7 else rgb
             tinted = cv2.LUT(rgb, matching_curve(quantiles(rgb, mask), quantiles(donor.rgb[::2], donor.mask[::2])))
             rgb = tinted if rng.random() < 0.6 else cv2.multiply(rgb, (*rng.uniform((1, 0.35, 0), (1.4, 0.7, 0.3)), 0))
-        elif rng.random() < 0.2:
+        elif rng.random() < 0.4:
             rgb = red_free(rgb)
         score = np.array([-_OPEN, 1.5])
         return _Picture(_resave(rng, rgb), mask, score, np.tile(score, (2, 2, 1)), np.full(len(FAULTS), np.nan), kind)
@@ -195,9 +201,7 @@ def _bounds(strength: Array | float | np.floating) -> Array:
 
 def _clip(rng: Random, mask: Array) -> Array:
     """Sensors and crops cut the aperture in many ways, none of which says anything of quality."""
-    style, height = rng.random(), rng.uniform(0.72, 1)
-    if style < 0.08:
-        return np.asarray(mask & _rectangle(rng))
+    style, height = rng.random(), rng.uniform(0.75, 1)
     if style < 0.55:
         return mask
     return np.asarray(mask & (np.abs(_Y) < height) & (np.abs(_X) < (1 if style < 0.8 else height)))

@@ -9,7 +9,8 @@ import numpy as np
 from core.imaging.frame import Frame
 from core.imaging.normalising import local_contrast
 from core.networks import run_network
-from core.quality.reasons import FAULTS, Fault
+from core.quality.lighting import lighting_faults
+from core.quality.reasons import FAULTS, UNGRADABLE, Fault
 from core.values import Array, Kind
 
 NAME = "quality"
@@ -19,6 +20,8 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 # The outermost pixels depend on how the aperture was fitted, and so on the upload's size and margins.
 _RIM = np.ones((5, 5), np.uint8)
 _TONE = (4 * np.sqrt(np.arange(256) / 255) - 2.2).astype(np.float32)
+# The best score that the worst fault allows.
+_SEVERITIES, _CEILINGS = (0.3, 0.6, UNGRADABLE), (5, 3.6, 2.4)
 
 
 @dataclass(frozen=True)
@@ -47,9 +50,14 @@ def read(frame: Frame) -> Reading:
         score, quadrants, faults, kinds = run_network(NAME, np.flip(image, axes))
         views.append((score, np.flip(quadrants, axes), faults, kinds))
     score, quadrants, faults, kinds = (np.mean(output, axis=0, dtype=float) for output in zip(*views, strict=True))
+    severities = dict(zip(FAULTS, (0.5 + 0.5 * np.tanh(faults / 2)).tolist(), strict=True))
+    measured = lighting_faults(small)
+    # What the network has already found explains the lighting better than these measures do.
+    if max(measured.values(), default=0) > max(severities.values()):
+        severities |= {fault: max(severity, severities[fault]) for fault, severity in measured.items()}
     return Reading(
-        score=score.item(),
+        score=min(score.item(), float(np.interp(max(severities.values()), _SEVERITIES, _CEILINGS))),
         quadrants=tuple(quadrants[(0, 0, 1, 1), (0, 1, 1, 0)].tolist()),
-        faults=dict(zip(FAULTS, (0.5 + 0.5 * np.tanh(faults / 2)).tolist(), strict=True)),
+        faults=severities,
         kinds=dict(zip(KINDS, np.exp(kinds - np.logaddexp.reduce(kinds)).tolist(), strict=True)),
     )

@@ -9,6 +9,8 @@ Fault = Literal[
 ]
 FAULTS: tuple[Fault, ...] = get_args(Fault)
 """The optical faults, in the order of the network's outputs."""
+UNGRADABLE = 0.9
+"""The severity, from 0 to 1, at which one fault spoils a photograph."""
 
 ADVICE = {
     "out_of_focus": "Refocus on the vessels beside the optic disc.",
