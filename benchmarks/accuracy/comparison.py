@@ -1,5 +1,6 @@
 """Whether two photographs show the same eye, and how much two shots of one eye seem to differ."""
 
+from collections import Counter
 from itertools import combinations
 
 import numpy as np
@@ -58,11 +59,13 @@ def report() -> str:
     )
 
 
-def _row(results: list[ComparisonResult]) -> tuple[str, int, int, str]:
+def _row(results: list[ComparisonResult]) -> tuple[str, int, str, str]:
     answers = [result.same_eye for result in results]
     agreements = [result.evidence.vessel_agreement for result in results if result.evidence]
     spread = f"{min(agreements):.2f}-{max(agreements):.2f}" if agreements else ""
-    return share([answer is True for answer in answers]), answers.count(False), answers.count(None), spread
+    doubts = Counter(result.doubt for result in results if result.doubt)
+    nulls = ", ".join(f"{count} `{doubt}`" for doubt, count in doubts.most_common())
+    return share([answer is True for answer in answers]), answers.count(False), nulls or "0", spread
 
 
 def _noise(kind: str, results: list[ComparisonResult]) -> tuple[object, ...]:

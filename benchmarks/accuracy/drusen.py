@@ -48,7 +48,7 @@ def report() -> str:
         for name, members in (("`chase`, children", samples("chase", "test")), ("`hrf`, healthy", healthy_hrf))
     }
     groups["`odir`, normal"] = answers[~truth]
-    groups["All healthy (must: nine in ten clean)"] = np.concatenate(list(groups.values()))
+    healthy = groups["All healthy"] = np.concatenate(list(groups.values()))
     groups["`idrid_lesions`: exudates, drusen not labelled"] = _answers([each.result.drusen for _, each in diabetic])
     clean = [
         (name, share(got == "False"), np.sum(got == "None"), np.sum(got == "True")) for name, got in groups.items()
@@ -66,6 +66,8 @@ def report() -> str:
             "sizes are unvalidated.",
             table(("`odir`", "measured", "must"), detection),
             table(("photographs", "answered false", "null", "true"), clean),
+            "Nine healthy photographs in ten must come back clean. The table counts only false as clean. "
+            f"Not answered true: {share(healthy != 'True')}.",
             f"Contrast-to-noise ratio of the hard exudates in {len(ratios)} `idrid_lesions` photographs, the only "
             "labelled bright lesions, against the whole retina and against the retina within about 0.4 mm of them. "
             "Each ratio is the median over photographs, and a gain is its quotient by green's. Kriščiukaitis and "
