@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.anatomy.disc import outline_disc
+from core.anatomy.disc import Outline, outline_disc
 from core.anatomy.fields import field_at
 from core.anatomy.landmarks import (
     INPUT_PX,
@@ -23,8 +23,9 @@ _MIN_LONE_FOVEA_CONFIDENCE = 0.5
 _MIN_EYE_LOGIT = 1.0
 # On validation crops the network puts a view about a sixth too near the line from disc to fovea.
 _PLACE_CORRECTION = np.array([1, 1.2])
-# The disc spans about 6 degrees, so this is a camera of about 65 or more.
-_WIDE_FIELD_DISC_SHARE = 0.09
+# As shares of the field's width. On the train splits wide-field photographs stay below these, and all others above.
+_WIDE_FIELD_DISC = 0.085
+_WIDE_FIELD_DISC_TO_FOVEA = 0.23
 
 
 def find_anatomy(frame: Frame) -> tuple[Anatomy, Array, Array]:
@@ -65,9 +66,15 @@ def find_anatomy(frame: Frame) -> tuple[Anatomy, Array, Array]:
         field=field,
         disc=disc,
         fovea=None if fovea is None else frame.to_upload(*fovea[::-1]),
-        wide_field=bool(outline and outline.diameter_px < _WIDE_FIELD_DISC_SHARE * frame.side),
+        wide_field=bool(outline and _is_wide_field(outline, fovea, frame.side)),
     )
     return anatomy, outline.layer if outline else np.zeros_like(frame.mask), place
+
+
+def _is_wide_field(disc: Outline, fovea: Array | None, side: int) -> bool:
+    # Atrophy or myelinated fibres can double the disc's apparent size, but do not move the fovea.
+    near_fovea = fovea is not None and np.hypot(*(disc.centre - fovea)) < _WIDE_FIELD_DISC_TO_FOVEA * side
+    return bool(disc.diameter_px < _WIDE_FIELD_DISC * side * (1.5 if near_fovea else 1))
 
 
 def _landmarks(frame: Frame) -> Landmarks:
