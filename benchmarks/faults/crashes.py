@@ -14,7 +14,7 @@ from itertools import cycle, islice
 import httpx
 import psutil
 
-from benchmarks.deployment import Program, Service, wait_until
+from benchmarks.deployment import Program, Service, is_running, wait_until
 from benchmarks.faults.deployments import Deployment, role_process
 from benchmarks.faults.traffic import Finding, Json, all_jobs, await_end, metric, photograph, post_until_acknowledged
 
@@ -44,6 +44,8 @@ def kills_under_load(deployment: Deployment, *, jobs: int, kills: int, seed: int
             time.sleep(chance.uniform(0, 0.1))
             victims[victim]()
             ids |= {number: future.result() for number, future in posted.items()}
+            # Otherwise the next kill would mostly hit workers that are still starting, with no job in hand.
+            await_end(client, ids[numbers[-1]])
     whole = sum(_essence(client, await_end(client, ids[number])) == expected[asked[number]] for number in ids)
     stored = len(all_jobs(client))
     endings = metric(client, 'fundusight_ended_total{kind="job",status="succeeded"}')
@@ -94,10 +96,20 @@ def _victims(deployment: Deployment, chance: random.Random) -> dict[str, Callabl
 
 
 def _kill_role(service: Service, role: str, child_by: random.Random | None = None) -> None:
-    process = wait_until(lambda: role_process(service, role))
-    victim = child_by.choice(wait_until(process.children)) if child_by else process
-    with suppress(psutil.NoSuchProcess):
-        victim.kill()
+    """The last kill's victim may still be on its way back, so this waits for a live one."""
+
+    def strike() -> psutil.Process | None:
+        with suppress(psutil.NoSuchProcess):
+            process = role_process(service, role)
+            targets = process.children() if process and child_by else [process] if process else []
+            if alive := list(filter(is_running, targets)):
+                victim = child_by.choice(alive) if child_by else alive[0]
+                victim.kill()
+                return victim
+        return None
+
+    victim = wait_until(strike)
+    wait_until(lambda: not is_running(victim))
 
 
 def _restart(program: Program) -> None:
