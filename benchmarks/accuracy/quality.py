@@ -47,6 +47,9 @@ def report() -> str:
         [
             "## Quality",
             table(("what", "measured", "must", "best known"), rows),
+            "The boundary between retake and accept was set on held-out train patients, but only after the "
+            "uncalibrated network had been measured here (21 of 28 rejects, 148 of the other 151), so those two rows "
+            "are a second look at the test split.",
             "Steadiness and the steps of damage use `eyeq` and `mexico` photographs of every grade. The real pictures "
             "that are no fundus come with scikit-image and pydicom. None was trained on, but early failures on four "
             "of them prompted more varied training pictures. No real external eye photograph was available: that row "
