@@ -84,7 +84,7 @@ def _unmatched(mask: Array, other: Array) -> tuple[int, int, Mistake | None]:
     """How many regions `mask` has, how many of them `other` does not touch, and the largest of those."""
     count, labels, stats, centroids = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
     areas = stats[:, cv2.CC_STAT_AREA]
-    areas[0] = areas[labels[other]] = 0
+    areas[0] = areas[labels[other].astype(np.intp)] = 0
     largest = int(np.argmax(areas))
     x, y = np.round(centroids[largest], 1)
     mistake = Mistake(x=x, y=y, area_px=int(areas[largest])) if largest else None

@@ -145,5 +145,5 @@ def _another_camera(seed: int, rgb: Array, strength: float) -> Array:
     if rng.random() < 0.5 * strength:
         # IDRiD's blue channel is nearly black; most cameras and every cataract fill it with green and haze.
         leak, haze = rng.uniform(0, 0.6), rng.uniform(0, 25) * rng.uniform(0.5, 1, 3)
-        rgb = cv2.transform(rgb, np.column_stack([[[1, 0, 0], [0, 1, 0], [0, leak, 1 - leak / 2]], haze]))
+        rgb = cv2.transform(rgb, np.c_[[[1, 0, 0], [0, 1, 0], [0, leak, 1 - leak / 2]], haze])
     return augmentation.recolour(rng, rgb, strength=strength)

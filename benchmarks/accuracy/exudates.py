@@ -150,12 +150,16 @@ def _healthy() -> list[str]:
     }
     rows = []
     for name, photographs in groups.items():
-        answers = [section.present if (section := _section(sample, "network")) else None for sample in photographs]
-        rows.append([name, share([answer is False for answer in answers]), answers.count(None), answers.count(True)])
+        results = [_analyse(sample, "network").result for sample in photographs]
+        answers = [result.exudates.present if result.exudates else None for result in results]
+        clean = np.array([answer is False for answer in answers])
+        gradable = np.array([result.exudates is not None and result.quality.verdict == "accept" for result in results])
+        rows.append([name, share(clean), answers.count(None), answers.count(True), share(clean[gradable])])
     return [
         "Photographs without exudates, by the default method. Nine in ten healthy ones must come back clean, that "
-        "is with `present` false. Other photographs from these cameras were trained on.",
-        table(["set", "clean", "null", "false alarms"], rows),
+        "is with `present` false, which a poor photograph never is. Other photographs from these cameras were "
+        "trained on.",
+        table(["set", "clean", "null", "false alarms", "clean, of those accepted and analysed"], rows),
     ]
 
 

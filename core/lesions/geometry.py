@@ -115,7 +115,7 @@ def list_lesions(mask: Array, scene: Scene) -> tuple[Lesion, ...]:
         rows, columns = np.nonzero(mask)
         row, column = frame.from_upload(scene.anatomy.fovea)
         distances_dd = np.hypot(rows - row, columns - column) * frame.upload_px_per_px / scale.disc_diameter_px
-        np.minimum.at(nearest_dd, labels[rows, columns], distances_dd)
+        np.minimum.at(nearest_dd, labels[rows, columns].astype(np.intp), distances_dd)
     areas_px = stats[:, cv2.CC_STAT_AREA] * frame.upload_px_per_px**2
     return tuple(
         Lesion(

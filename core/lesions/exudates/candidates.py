@@ -54,7 +54,7 @@ def find_candidates(green: Array, within: Array) -> Array:
     _, labels, stats, _ = cv2.connectedComponentsWithStats(bright.view(np.uint8))
     kept = stats[:, cv2.CC_STAT_AREA] >= _SMALLEST_REGION_PX
     kept[0] = False
-    return np.asarray((np.cumsum(kept, dtype=np.int32) * kept)[labels])
+    return np.asarray((np.cumsum(kept, dtype=np.int32) * kept)[np.asarray(labels, np.int32)])
 
 
 def _drifts(channel: Array, sampled: Array) -> tuple[Array, Array]:

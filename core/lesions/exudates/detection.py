@@ -53,7 +53,7 @@ def describe(mask: Array, probability: float, scene: Scene, method: ExudateMetho
         present=present,
         probability=round(probability, 4),
         count=len(lesions),
-        area_mm2=geometry.area_mm2(np.count_nonzero(mask), scene),
+        area_mm2=geometry.area_mm2(int(np.count_nonzero(mask)), scene),
         fovea_distance_dd=nearest_dd,
         within_one_dd=within_one_dd,
         scale=geometry.scale_of(scene),

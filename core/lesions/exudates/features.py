@@ -43,7 +43,9 @@ def region_features(colours: Array, labels: Array) -> Array:
 
 
 def _features(colours: Array, inside: Array, corner: tuple[int, int], side: int) -> tuple[float, ...]:
-    (red, green, blue), (std_red, _, std_blue) = (each.ravel() for each in cv2.meanStdDev(colours, mask=inside))
+    (red, green, blue), (std_red, _, std_blue) = (
+        each.ravel().tolist() for each in cv2.meanStdDev(colours, mask=inside)
+    )
     red_around, green_around, blue_around, _ = cv2.mean(colours, cv2.dilate(inside, _SURROUND) - inside)
     rows, columns = np.nonzero(inside)
     pixels = colours[rows, columns]

@@ -85,7 +85,7 @@ def _measure(corners: Array, scale: Scale, fovea: Point | None) -> Geometry:
     moments = cv2.moments(outline[:, None])
     area, xx, xy, yy = (moments[name] for name in ("m00", "mu20", "mu11", "mu02"))
     minor, major = 4 * np.sqrt(np.abs(np.linalg.eigvalsh([[xx, xy], [xy, yy]])) / area)
-    outside_px = fovea and max(0, -cv2.pointPolygonTest(outline, (fovea.x, fovea.y), True))
+    outside_px = max(0, -cv2.pointPolygonTest(outline, (fovea.x, fovea.y), True)) if fovea else None
     return Geometry(
         centroid=Point(x=round(moments["m10"] / area, 1), y=round(moments["m01"] / area, 1)),
         area_px=round(area, 2),

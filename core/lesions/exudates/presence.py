@@ -28,7 +28,7 @@ def evidence(probability: Array) -> float:
     spots = probability > _SPOT_LEVEL
     count, labels, _, centres = cv2.connectedComponentsWithStats(spots.view(np.uint8))
     peaks, areas = np.zeros(count, np.float32), np.bincount(labels[spots], probability[spots], count)
-    np.maximum.at(peaks, labels[spots], probability[spots])
+    np.maximum.at(peaks, labels[spots].astype(np.intp), probability[spots])
     surest = 1 + np.argsort(-peaks[1:])[:_MOST_SPOTS]
     centres, floor = centres[surest], logit(_SPOT_LEVEL)
     odds = (
