@@ -59,7 +59,8 @@ class Colours:
     def discriminant(self) -> Array:
         """Fisher's direction: no other mix of the channels has a higher contrast-to-noise ratio."""
         ridge = _RIDGE * self.background_covariance.trace() + _EPSILON
-        return np.asarray(np.linalg.solve(self.background_covariance + ridge * np.eye(3), self.difference))
+        direction: Array = np.linalg.solve(self.background_covariance + ridge * np.eye(3), self.difference)
+        return direction
 
 
 def searched_retina(frame: Frame, disc: Array) -> Array:

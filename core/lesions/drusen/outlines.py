@@ -25,9 +25,9 @@ def outline(enhanced: Array, spots: Array) -> Array:
 
 def without_specks_or(excluded: Array, candidates: Array) -> Array:
     """Drop specks, and every candidate that touches `excluded`: its rest would be the same spot's fringe."""
-    labels: Array
     _, labels, stats, _ = cv2.connectedComponentsWithStats(candidates.view(np.uint8))
     kept = stats[:, cv2.CC_STAT_AREA] >= _MIN_AREA_PX
-    kept[labels[cv2.dilate(excluded.view(np.uint8), np.ones((5, 5), np.uint8)).view(bool)]] = False
+    touching = cv2.dilate(excluded.view(np.uint8), np.ones((5, 5), np.uint8)).view(bool)
+    kept[np.asarray(labels[touching], np.int32)] = False
     kept[0] = False
-    return np.asarray(kept[labels])
+    return np.asarray(kept[np.asarray(labels, np.int32)])
