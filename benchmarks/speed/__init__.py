@@ -1,0 +1,1 @@
+"""Speed and size, through the interfaces that users call."""

@@ -1,0 +1,81 @@
+"""Prints the tables in docs/performance.md: `python -m benchmarks.speed [PART...]`, on an idle Linux machine."""
+
+import sys
+import tempfile
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+
+from benchmarks.accuracy.figures import table
+from benchmarks.deployment import Service
+from benchmarks.faults.deployments import Deployment, production_on
+from benchmarks.servers import Postgres, Redis, Seaweed
+from benchmarks.spectral_speed import race_scikit_fuzzy, training_cpu_s
+from benchmarks.speed import breakdown, calls, footprint, latency
+from benchmarks.speed.measures import Row, one_f_s
+from benchmarks.speed.photographs import jpegs
+
+
+@contextmanager
+def _warmed(deployment: Deployment) -> Iterator[httpx.Client]:
+    with deployment.api.client("benchmark") as client:
+        for job in [calls.post(client, image) for image in jpegs(4)]:
+            calls.download(client, calls.ended(client, job), "overlay.jpg")
+        yield client
+
+
+def _targets(rows: Iterable[Row]) -> str:
+    return table(("what", "measured", "must", "aim"), (row.cells() for row in rows))
+
+
+def default(folder: Path) -> str:
+    service, began = Service(folder, workers=None), time.perf_counter()
+    with service:
+        ready = Row("Start to ready", time.perf_counter() - began, "s", 15, 4)
+        deployment = Deployment("default", service, [service])
+        with _warmed(deployment) as client:
+            rows = [*latency.alone(client), *latency.paper_methods(client), *latency.under_load(client)]
+            rows += [*footprint.memory(deployment, client), footprint.stored_size(service, client)]
+            rows += [footprint.polling(service, client), *footprint.installed_size(), ready]
+    return f"## The default deployment\n\n{_targets(rows)}"
+
+
+def production(folder: Path) -> str:
+    with (
+        Postgres(folder) as postgres,
+        Redis(folder) as redis,
+        Seaweed(folder) as s3,
+        production_on(folder, postgres, redis, s3, groups=2) as deployment,
+        _warmed(deployment) as client,
+    ):
+        rows = [*latency.alone(client), *latency.under_load(client), *footprint.memory(deployment, client)]
+        rows.append(footprint.polling(deployment.api, client))
+    return f"## PostgreSQL, Redis and S3, on the same two cores\n\n{_targets(rows)}"
+
+
+def spectral(folder: Path) -> str:
+    race = race_scikit_fuzzy()
+    rows = [
+        Row("FCM against scikit-fuzzy: 200,000 pixels, 50 clusters", race.theirs_s / race.ours_s, "times", 20, 100),
+        Row("Our objective, as a share of scikit-fuzzy's", 100 * race.objective_ratio, "%"),
+        Row("Training on nine cubes, 150 clusters, with leave-one-out", training_cpu_s() / one_f_s(), "F", 60, 15),
+    ]
+    return f"## Spectral methods, in CPU time\n\n{_targets(rows)}"
+
+
+def stages(folder: Path) -> str:
+    with Service(folder, workers=None) as service, _warmed(Deployment("default", service, [service])) as client:
+        sizes = table(("in F", *(f"{size} MP" for size in breakdown.MEGAPIXELS)), breakdown.by_size(client))
+        interfaces = table(("12 MP", "measured"), (row.cells()[:2] for row in breakdown.by_interface(service, client)))
+    return f"## By stage, artifact and interface\n\n{sizes}\n\n{interfaces}"
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (default, production, spectral, stages)}
+    print(f"F was {one_f_s():.2f} s.", end="\n\n", flush=True)
+    for name in sys.argv[1:] or parts:
+        with tempfile.TemporaryDirectory() as scratch:
+            print(parts[name](Path(scratch)), end="\n\n", flush=True)

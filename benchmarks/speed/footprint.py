@@ -1,0 +1,116 @@
+"""Memory, disk, downloads and polling."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from importlib import metadata
+from pathlib import Path
+
+import httpx
+import psutil
+from packaging.requirements import Requirement
+
+from benchmarks.deployment import Service
+from benchmarks.faults.deployments import Deployment, role_process
+from benchmarks.speed import calls
+from benchmarks.speed.measures import Row
+from benchmarks.speed.photographs import jpegs, sixteen_bit_tiff
+from core.networks import WEIGHTS
+from store.store import Store
+from store.tables import records
+
+_MB = 1e6
+_POLL_S = 4
+_POLLERS = 8
+
+
+def _peak_mb(processes: list[psutil.Process], action: Callable[[], object]) -> float:
+    """The largest resident size that any of the processes reaches during the action, by the kernel's own mark."""
+    for process in processes:
+        Path(f"/proc/{process.pid}/clear_refs").write_text("5")
+    action()
+    statuses = (Path(f"/proc/{process.pid}/status").read_text() for process in processes)
+    return max(int(status.split("VmHWM:")[1].split()[0]) * 1024 / _MB for status in statuses)
+
+
+def memory(deployment: Deployment, client: httpx.Client) -> Iterator[Row]:
+    pools = [pool for service in deployment.workers if (pool := role_process(service, "analysis"))]
+    workers = [child for pool in pools for child in pool.children()]
+    for what, image, scale in (
+        ("12 MP", jpegs(1)[0], 1),
+        ("12 MP at 16 bits", sixteen_bit_tiff(), 2),
+        ("48 MP", jpegs(1, 48)[0], 4),
+    ):
+        peak = _peak_mb(workers, lambda image=image: calls.analysed(client, image))  # type: ignore[misc]
+        yield Row(f"Worker's peak memory, {what}", peak, "MB", 900 * scale, 500 * scale)
+
+    job, api = calls.analysed(client, jpegs(1)[0]), role_process(deployment.api, "api")
+    assert api
+    before, began, sizes = api.memory_info().rss / _MB, time.perf_counter(), []
+    peak = _peak_mb([api], lambda: sizes.append(calls.download(client, job, "cube.npy")))
+    yield Row("Cube download on loopback", sizes[0] / _MB / (time.perf_counter() - began), "MB/s", 200, 1000)
+    yield Row("Growth of the API's memory meanwhile", peak - before, "MB", 150)
+
+
+def stored_size(service: Service, client: httpx.Client) -> Row:
+    (image,) = jpegs(1)
+    job = calls.analysed(client, image)
+    files = [path for path in service.settings.data_dir.glob(f"**/{job['id']}/**/*") if path.is_file()]
+    size = sum(path.stat().st_size for path in files) - len(image)
+    return Row("Stored besides the upload, 12 MP", size / _MB, "MB", 30, 5)
+
+
+def polling(service: Service, client: httpx.Client) -> Row:
+    job = calls.analysed(client, jpegs(1)[0])
+    store = Store(service.settings)
+    ids = [f"job_{secrets.token_hex(12)}" for _ in range(100_000)]
+    copied = [column for column in records.c if column.name != "id"]
+    with store.database.write() as connection:
+        row = connection.execute(records.select().with_only_columns(*copied).filter_by(id=job["id"])).one()
+        insert = records.insert().values(**row._asdict())
+        for start in range(0, len(ids), 2000):
+            connection.execute(insert, [{"id": each} for each in ids[start : start + 2000]])
+    store.database.close()
+    with ThreadPoolExecutor(1) as pool:
+        answered = pool.submit(asyncio.run, _poll(client, ids)).result()
+    return Row("Status polls with 100,000 jobs stored", answered / _POLL_S, "a second", 400, 1500)
+
+
+async def _poll(client: httpx.Client, ids: list[str]) -> int:
+    """Plain sockets, since an HTTP library would use as much of the two cores as the service does."""
+    deadline = time.monotonic() + _POLL_S
+    headers = f"Host: localhost\r\nAuthorization: {client.headers['Authorization']}\r\n\r\n"
+
+    async def poller() -> int:
+        reader, writer = await asyncio.open_connection(client.base_url.host, client.base_url.port)
+        answered = 0
+        while time.monotonic() < deadline:
+            writer.write(f"GET /v1/jobs/{secrets.choice(ids)} HTTP/1.1\r\n{headers}".encode())
+            head = await reader.readuntil(b"\r\n\r\n")
+            await reader.readexactly(int(head.lower().split(b"content-length:")[1].split()[0]))
+            answered += head.startswith(b"HTTP/1.1 200")
+        writer.close()
+        return answered
+
+    return sum(await asyncio.gather(*(poller() for _ in range(_POLLERS))))
+
+
+def installed_size() -> Iterator[Row]:
+    """The files of the project's run-time dependencies, as installed, and its weights."""
+    seen: set[tuple[str, str]] = set()
+    files: set[Path] = set()
+    pending = [("fundusight", "")]
+    while pending:
+        name, extra = pending.pop()
+        distribution = metadata.distribution(name)
+        files |= {Path(str(file.locate())) for file in distribution.files or ()}
+        for needed in map(Requirement, distribution.requires or ()):
+            if not needed.marker or needed.marker.evaluate({"extra": extra}):
+                wanted = {(needed.name, each) for each in ("", *needed.extras)} - seen
+                seen |= wanted
+                pending += wanted
+    weights = set(WEIGHTS.iterdir())
+    for what, paths, must, aim in (("Installed size", files | weights, 900, 500), ("All weights", weights, 25, 10)):
+        yield Row(what, sum(path.stat().st_size for path in paths if path.is_file()) / _MB, "MB", must, aim)

@@ -1,0 +1,67 @@
+"""How long a clinic waits: alone, in a burst, and behind a backlog."""
+
+import statistics
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import httpx
+import numpy as np
+
+from benchmarks.speed import calls
+from benchmarks.speed.measures import Row, median_f, timed_f
+from benchmarks.speed.photographs import jpegs
+
+PAPER_METHODS = (
+    ("vessel_method", "iuwt"),
+    ("vessel_method", "fcm"),
+    ("quality_method", "symmetry"),
+    ("exudate_method", "flann"),
+    ("exudate_method", "mlp"),
+    ("exudate_method", "rbf"),
+    ("spectral_method", "fcm"),
+)
+
+
+def alone(client: httpx.Client) -> Iterator[Row]:
+    quality = partial(calls.analysed, client, analyses="quality")
+    yield Row("Upload to verdict, 12 MP", median_f(quality, jpegs(11)), "F", 0.13, 0.06)
+    everything = median_f(partial(calls.with_masks, client), jpegs(9))
+    yield Row("Upload to all results, two masks and the overlay, 12 MP", everything, "F", 0.5, 0.25)
+
+
+def paper_methods(client: httpx.Client) -> Iterator[Row]:
+    for field, method in PAPER_METHODS:
+        took = median_f(partial(calls.with_masks, client, **{field: method}), jpegs(3))
+        yield Row(f"The same with `{field}={method}`", took, "F", 2, 0.5)
+
+
+def under_load(client: httpx.Client) -> Iterator[Row]:
+    def work_off(images: list[bytes]) -> None:
+        for job in [calls.post(client, image) for image in images]:
+            calls.ended(client, job)
+
+    yield Row("Full 12 MP jobs finished, sustained", 30 / timed_f(work_off, jpegs(30)), "per F", 3.5, 7)
+    burst = statistics.median(_last_verdict_f(client, jpegs(8)) for _ in range(3))
+    yield Row("Last verdict of eight 12 MP photographs posted together", burst, "F", 0.8, 0.3)
+    yield Row("Verdict while 200 `batch` jobs wait, 95th percentile", _behind_backlog_f(client), "F", 1, 0.3)
+
+
+def _last_verdict_f(client: httpx.Client, images: list[bytes]) -> float:
+    jobs: list[calls.Job] = []
+    with ThreadPoolExecutor(len(images)) as pool:
+        took = timed_f(lambda burst: jobs.extend(pool.map(partial(calls.verdict, client), burst)), images)
+    for job in jobs:
+        calls.ended(client, job)
+    return took
+
+
+def _behind_backlog_f(client: httpx.Client) -> float:
+    captures, backlog = jpegs(20), jpegs(10)
+    # More than 200, since the workers eat into the backlog as it is posted.
+    waiting = [calls.post(client, image, priority="batch") for image in backlog * 26]
+    waits = [timed_f(partial(calls.analysed, client, analyses="quality"), image) for image in captures]
+    left = sum(client.post(f"/v1/jobs/{job['id']}/cancel").json()["status"] == "canceled" for job in reversed(waiting))
+    if left < 200:
+        raise RuntimeError(f"only {left} batch jobs were still waiting")
+    return float(np.percentile(waits, 95))
