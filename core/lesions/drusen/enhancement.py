@@ -59,14 +59,14 @@ class Colours:
     def discriminant(self) -> Array:
         """Fisher's direction: no other mix of the channels has a higher contrast-to-noise ratio."""
         ridge = _RIDGE * self.background_covariance.trace() + _EPSILON
-        direction: Array = np.linalg.solve(self.background_covariance + ridge * np.eye(3), self.difference)
-        return direction
+        return np.asarray(np.linalg.solve(self.background_covariance + ridge * np.eye(3), self.difference), float)
 
 
 def searched_retina(frame: Frame, disc: Array) -> Array:
     """The field of view without its rim and the disc, which are brighter than any druse."""
     near_disc = cv2.dilate(disc.view(np.uint8), np.ones((2 * _DISC_MARGIN_PX + 1,) * 2, np.uint8))
-    return frame.inner_mask(_RIM_PX) & (near_disc == 0)
+    retina: Array = frame.inner_mask(_RIM_PX) & (near_disc == 0)
+    return retina
 
 
 def flatten(frame: Frame) -> Array:
