@@ -112,7 +112,7 @@ def scene_of(upload: Path, options: Options, assessed: Findings) -> Scene:
     )
 
 
-def _wanted(result: Result, options: Options) -> set[str]:
+def _wanted(result: Result, options: Options) -> set[Analysis]:
     return {*options.analyses} - {"quality", *(skipped.analysis for skipped in result.skipped)}
 
 

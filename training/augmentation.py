@@ -56,7 +56,7 @@ def resample(rng: Random, rgb: Array, *, strength: float = 1.0) -> Array:
         amount = rng.uniform(0.3, 1.2)
         rgb = cv2.addWeighted(rgb, 1 + amount, cv2.GaussianBlur(rgb, (0, 0), rng.uniform(1, 2.5)), -amount, 0)
     if rng.random() < 0.4 * strength:
-        noise = rng.standard_normal(rgb.shape, np.float32) * np.float32(rng.uniform(0.5, 4) * strength)
+        noise: Array = rng.standard_normal(rgb.shape, np.float32) * np.float32(rng.uniform(0.5, 4) * strength)
         if rng.random() < 0.5:
             noise = 2 * cv2.GaussianBlur(noise, (3, 3), 0.8)
         rgb = cv2.add(rgb, noise, dtype=cv2.CV_8U)

@@ -107,7 +107,7 @@ def _distract(rng: Random, rgb: Array) -> Array:
     if rng.random() < 0.65:
         return rgb
     spot = np.zeros((INPUT_PX, INPUT_PX), np.float32)
-    cv2.ellipse(spot, (rng.uniform(0, INPUT_PX, 2), rng.uniform(14, 70, 2), rng.uniform(0, 180)), 1, cv2.FILLED)
+    cv2.ellipse(spot, ([*rng.uniform(0, INPUT_PX, 2)], [*rng.uniform(14, 70, 2)], rng.uniform(0, 180)), 1, cv2.FILLED)
     spot = cv2.blur(cv2.blur(spot, (size := int(rng.integers(3, 25)), size)), (size, size)) * rng.uniform(0.25, 0.75)
     colour = (0, 0, 0) if rng.random() < 0.4 else (255, rng.uniform(200, 255), rng.uniform(90, 255))
     return cv2.blendLinear(rgb, np.full_like(rgb, colour), 1 - spot, spot)

@@ -51,7 +51,7 @@ def _disc_masks() -> Iterator[str]:
         for sample in samples(dataset, "test"):
             if (truth := sample.mask("disc")) is not None:
                 source = analyse(sample.path, _options("network"))
-                scores.append(pixel_scores(mask(source, "disc"), truth).dice if source.result.anatomy else 0)
+                scores.append((source.result.anatomy and pixel_scores(mask(source, "disc"), truth).dice) or 0)
         rows.append((f"`{dataset}`", len(scores), figures.mean(scores), "0.92"))
     yield "The disc's mask at full size; a missed disc scores 0. VascX publishes 0.951."
     yield figures.table(("set", "photographs", "mean Dice", "must"), rows)

@@ -41,7 +41,7 @@ def download(client: httpx.Client, job: Job, name: str) -> int:
         return sum(len(chunk) for chunk in response.raise_for_status().iter_raw())
 
 
-def with_masks(client: httpx.Client, image: bytes, **fields: str) -> None:
-    job = analysed(client, image, **fields)
+def with_masks(client: httpx.Client, image: bytes, fields: dict[str, str] | None = None) -> None:
+    job = analysed(client, image, **fields or {})
     for name in ("vessels.png", "exudates.png", "overlay.jpg"):
         download(client, job, name)

@@ -32,7 +32,7 @@ def alone(client: httpx.Client) -> Iterator[Row]:
 
 def paper_methods(client: httpx.Client) -> Iterator[Row]:
     for field, method in PAPER_METHODS:
-        took = median_f(partial(calls.with_masks, client, **{field: method}), jpegs(3))
+        took = median_f(partial(calls.with_masks, client, fields={field: method}), jpegs(3))
         yield Row(f"The same with `{field}={method}`", took, "F", 2, 0.5)
 
 

@@ -38,7 +38,7 @@ def one_f_s() -> float:
     with threadpool_limits(1):
         for _ in range(3):
             began = time.process_time()
-            filters.frangi(green)
+            filters.frangi(green)  # type: ignore[no-untyped-call]
             seconds.append(time.process_time() - began)
     return statistics.median(seconds)
 

@@ -56,7 +56,7 @@ def retinal_place(points: Array, *, disc: Array, fovea: Array) -> Array:
 
 def usual_fovea(disc: Array, disc_diameter_px: float, *, right_eye: bool) -> Array:
     """Where the fovea lies in an average eye: temporal to the disc, and a little lower."""
-    return disc + disc_diameter_px * np.array([-FOVEA_DISTANCE_DD if right_eye else FOVEA_DISTANCE_DD, 0.3])
+    return np.asarray(disc + disc_diameter_px * np.array([FOVEA_DISTANCE_DD * (-1 if right_eye else 1), 0.3]))
 
 
 def read_landmarks(maps: Array, seen: Frame, side: int) -> Landmarks:

@@ -118,10 +118,10 @@ def _fit_circle(contour: Array, size: Array) -> _Aperture | None:
     low = np.where(on_low.sum(axis=0) > tangent_px, low, 0)
     high = np.where(on_high.sum(axis=0) > tangent_px, high, size - 1)
     # The threshold sits at the foot of the rim's slope; half a pixel further in is its middle.
-    radius = float(radius) - 0.25
-    circle = (centre + radius * _UNIT_CIRCLE).astype(np.float32)
+    radius_px = float(radius) - 0.25
+    circle = (centre + radius_px * _UNIT_CIRCLE).astype(np.float32)
     _, outline = cv2.intersectConvexConvex(circle, _corners(low - 0.5, high + 0.5))
-    return None if outline is None else _Aperture(centre, radius, outline[:, 0].astype(np.float64))
+    return None if outline is None else _Aperture(centre, radius_px, outline[:, 0].astype(np.float64))
 
 
 def _design(points: Array) -> Array:
@@ -146,12 +146,8 @@ def _rim_strength(contrast: Array, aperture: _Aperture) -> float:
     points = np.column_stack([np.interp(stops, travelled, coordinate) for coordinate in closed.T])
     outwards = points - aperture.outline.mean(axis=0)
     outwards /= np.hypot(*outwards.T)[:, None] + 1e-9
-    inner, outer = (
-        cv2.remap(
-            contrast, *np.float32(points + offset * outwards).T[:, None], cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
-        )
-        for offset in (-1.5, 1.5)
-    )
+    rings = np.array([points - 1.5 * outwards, points + 1.5 * outwards], np.float32)
+    inner, outer = cv2.remap(contrast, rings, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     return float((np.sqrt(inner, dtype=float) - np.sqrt(outer, dtype=float)).mean())
 
 
