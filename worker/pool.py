@@ -8,6 +8,7 @@ import signal
 import socket
 import threading
 import time
+from contextlib import suppress
 from ctypes import c_bool
 
 import billiard
@@ -79,6 +80,9 @@ class _Pool:
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
         name = f"{self.name}-{current_process().index}"
         self._runner = Runner(open_store(self._settings), KINDS, self._lane, name)
+        # At once, or the lease runs out and another worker takes the crash for a restart.
+        with suppress(*OUTAGES):
+            self._runner.recover()
         if self._lane == "analysis":
             _warm_up()
         threading.Thread(target=self._beat, daemon=True).start()

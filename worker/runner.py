@@ -38,13 +38,21 @@ class Runner:
         self._recovered = False
         self._running: tuple[Record, float] | None = None
 
+    def recover(self) -> None:
+        """Whatever is held under this name at the start, the process before this one died of."""
+        if self._recovered:
+            return
+        with self._store.transaction() as transaction:
+            for record in leases.held_by(transaction.connection, self._name):
+                log.error("A worker died", extra={"record_id": record.id, "crashes": record.crashes + 1})
+                transaction.release(record.id, 0, crashes=record.crashes + 1)
+        self._recovered = True
+
     def work_once(self) -> bool:
         """Run the most urgent step that is due. False if there is none."""
-        with self._store.transaction() as transaction:
-            if not self._recovered:
-                self._count_crashes(transaction)
-            record = leases.claim(transaction.connection, self._lane, self._name, self._store.settings.lease_s)
-        self._recovered = True
+        self.recover()
+        with self._store.database.write() as connection:
+            record = leases.claim(connection, self._lane, self._name, self._store.settings.lease_s)
         if record is None:
             return False
         started = time.monotonic()
@@ -79,12 +87,6 @@ class Runner:
         with log_context(record_id=record.id):
             self._save(record, Outcome.failure("time_limit", f"The work took longer than {limit_s:g} s."), limit_s)
         os._exit(1)
-
-    def _count_crashes(self, transaction: Transaction) -> None:
-        """Whatever is held under this name, the process before this one died of."""
-        for record in leases.held_by(transaction.connection, self._name):
-            log.error("A worker died", extra={"record_id": record.id, "crashes": record.crashes + 1})
-            transaction.release(record.id, 0, crashes=record.crashes + 1)
 
     def _step(self, record: Record) -> Outcome:
         if record.crashes >= MAX_CRASHES or record.interruptions >= MAX_INTERRUPTIONS:

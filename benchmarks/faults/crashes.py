@@ -47,12 +47,16 @@ def kills_under_load(deployment: Deployment, *, jobs: int, kills: int, seed: int
             # Otherwise the next kill would mostly hit workers that are still starting, with no job in hand.
             await_end(client, ids[numbers[-1]])
     whole = sum(_essence(client, await_end(client, ids[number])) == expected[asked[number]] for number in ids)
-    stored = len(all_jobs(client))
+    listed = all_jobs(client)
+    stored, errors = (
+        len(listed),
+        "".join(f"; one failed with `{job['error']['code']}`" for job in listed if job["error"]),
+    )
     endings = metric(client, 'fundusight_ended_total{kind="job",status="succeeded"}')
     killed = ", ".join(f"{name} {count}" for name, count in sorted(Counter(order).items()))
     return Finding(
         f"{jobs} jobs, {kills} kills, {deployment.name} ({killed})",
-        f"{stored} stored, {endings:.0f} endings, {whole} with results and masks equal to an undisturbed run's",
+        f"{stored} stored, {endings:.0f} endings, {whole} with results and masks equal to an undisturbed run's{errors}",
         jobs == stored == endings == whole,
     )
 

@@ -130,6 +130,15 @@ def test_files_of_an_attempt_that_died_are_erased_and_those_of_earlier_steps_kep
     assert stored_files(store) == [b"first", b"in", b"whole"]
 
 
+def test_a_crash_is_counted_even_if_another_worker_takes_the_record_next(store, draft):
+    record, _ = store.create(draft())
+    with pytest.raises(SystemExit):
+        runner(store, die).work_once()
+    runner(store, die).recover()
+    assert runner(store, write("whole"), "two").work_once()
+    assert reread(store, record).crashes == 1
+
+
 def test_crashes_count_against_the_attempts_but_restarts_do_not(store, draft):
     record, _ = store.create(draft())
     for restart in range(5):
