@@ -1,6 +1,6 @@
 """Simulates each optical fault on a square photograph, at a strength from 0 to 1.
 
-Strengths are matched by eye to graded photographs: at 0.3 a good one becomes usable, and at 0.6 ungradable.
+Strengths are matched in appearance to graded photographs: at 0.3 a good one becomes usable, and at 0.6 ungradable.
 With the same random numbers, a greater strength gives more of the same damage.
 """
 

@@ -13,7 +13,7 @@ from core.artifacts.catalogue import artifacts_of
 from core.artifacts.dicom import DICOM_ARTIFACTS
 from core.values import Frozen
 from store.clinics import ClinicSettings, clinic_settings
-from store.records import Draft, Record, Urgency, require_record
+from store.records import Draft, Record, Urgency, list_records, require_record
 from store.store import Store
 from store.tables import now
 from store.transaction import Event, Transaction
@@ -27,6 +27,7 @@ from worker.webhooks import EventType, send_event
 log = logging.getLogger(__name__)
 
 DELIVERY = "delivery"
+_OPHTHALMIC_PHOTOGRAPHY = "1.2.840.10008.5.1.4.1.1.77.1.5."
 _PATIENCE = timedelta(days=7)
 _EVENT_TYPES: dict[tuple[str, Event], EventType] = {
     (JOB, "verdict"): "job.verdict_ready",
@@ -74,7 +75,8 @@ def record_deliveries(transaction: Transaction, event: Event, record: Record) ->
         transaction.create(draft, record.id)
 
     if settings.webhook_url:
-        add(DeliveryInput(target="webhook", event=event_type, job_id=job_id, exam_id=exam_id), Urgency.VERDICT)
+        urgency = Urgency.BATCH if _webhook_is_failing(transaction, record.clinic) else Urgency.VERDICT
+        add(DeliveryInput(target="webhook", event=event_type, job_id=job_id, exam_id=exam_id), urgency)
     if settings.pacs_url and event_type == "job.ended" and _has_dicom_results(record):
         add(DeliveryInput(target="pacs", job_id=job_id, exam_id=exam_id), Urgency.NORMAL)
 
@@ -101,7 +103,15 @@ def try_again(transaction: Transaction, delivery: Record) -> Record:
 
 
 def _has_dicom_results(job: Record) -> bool:
-    return job.status == "succeeded" and job.result is not None and job.result["image"].get("dicom", False)
+    if job.status != "succeeded" or job.result is None or not job.result["image"]["dicom"]:
+        return False
+    # Other departments use the general classes too, and their studies must not be told to retake a wound photograph.
+    return job.result["image"]["kind"] != "other" or job.input["sop_class_uid"].startswith(_OPHTHALMIC_PHOTOGRAPHY)
+
+
+def _webhook_is_failing(transaction: Transaction, clinic: str) -> bool:
+    retried = list_records(transaction.connection, clinic, DELIVERY, limit=20, status="running")
+    return any(each.input["target"] == "webhook" and each.state.get("last_error") for each in retried)
 
 
 def _send_results(store: Store, settings: ClinicSettings, delivery: Record) -> None:

@@ -1,20 +1,29 @@
 """DICOM photographs from a PACS, pushed or pulled: a job for each frame, in the exam of their study."""
 
+import filecmp
+import hashlib
 from dataclasses import replace
 from pathlib import Path
 
-from core.imaging.decoding import inspect
+import cv2
+
+from core.errors import AnalysisError
+from core.imaging.decoding import decode, inspect
 from core.imaging.photograph import DicomIdentity
+from core.imaging.resampling import resize
 from store.errors import RefusedError
 from store.records import Record, list_records
 from store.store import Store
 from worker.dicomweb import Pacs
 from worker.exams import draft_study_exam
-from worker.jobs import JOB, JobFields, draft_job
+from worker.jobs import INSPECTIONS, JOB, UPLOAD, JobFields, draft_job
 
 _FROM_PACS = "from_pacs"
 # An instance's frames, and their reruns.
 _MAX_JOBS_OF_INSTANCE = 1_000
+# A PACS may recompress what it resends; at this size that changes no pixel by more than a few levels.
+_THUMBNAIL_PX = 48
+_RECOMPRESSION_LEVELS = 5
 
 
 def jobs_of(store: Store, clinic: str, instance: DicomIdentity) -> list[Record]:
@@ -32,17 +41,33 @@ def accept_instance(store: Store, clinic: str, path: Path, fields: JobFields) ->
     if not (instance and instance.is_complete):
         raise RefusedError("missing_uid", "It is not a DICOM object with valid study, series, class and instance UIDs.")
     # Looking first spares copying the file, and lets a resent instance through a full queue.
-    if earlier := jobs_of(store, clinic, instance):
+    if earlier := [job for job in jobs_of(store, clinic, instance) if _is_resent(store, job, path)]:
         return earlier
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
     drafts = []
     for frame in range(header.frame_count if header.frames_differ else 1):
-        key = f"instance:{instance.study_instance_uid}:{instance.sop_instance_uid}:{frame}"
+        key = f"instance:{digest}:{frame}"
         draft = draft_job(store, clinic, path, fields, frame_index=frame, unique_key=key)
         drafts.append(replace(draft, columns={**draft.columns, "state": {_FROM_PACS: True}}))
     exam_draft = draft_study_exam(store, clinic, str(instance.study_instance_uid))
     with store.transaction(*drafts) as transaction:
         exam, _ = transaction.create(exam_draft)
         return [transaction.create(draft, exam.id)[0] for draft in drafts]
+
+
+def _is_resent(store: Store, job: Record, path: Path) -> bool:
+    """Whether the file holds the job's picture. Some cameras and anonymisers give different pictures one UID."""
+    with store.scratch() as folder, INSPECTIONS:
+        paths = (store.storage.local_path(job.files[UPLOAD], folder), path)
+        if filecmp.cmp(*paths, shallow=False):
+            return True
+        try:
+            pictures = (decode(each, min_side_px=_THUMBNAIL_PX, frame_index=job.input["frame_index"]) for each in paths)
+            first, second = (resize(picture.pixels, _THUMBNAIL_PX, _THUMBNAIL_PX) for picture in pictures)
+        except AnalysisError:
+            return False
+    return bool(cv2.absdiff(first, second).max() <= _RECOMPRESSION_LEVELS)
 
 
 def pull_instance(store: Store, clinic: str, pacs: Pacs, instance: DicomIdentity, fields: JobFields) -> list[Record]:

@@ -28,7 +28,7 @@ SPECTRAL_MODEL_FILE = "model.npz"
 
 _DEFAULTS = Options()
 # An inspection holds the whole file in memory.
-_INSPECTIONS = threading.BoundedSemaphore(4)
+INSPECTIONS = threading.BoundedSemaphore(4)
 _CommaList = Annotated[str, Field(examples=[",".join(get_args(Analysis))])]
 
 Reference = Annotated[str, Field(max_length=256, description="The caller's own text.", examples=["visit-17"])]
@@ -89,7 +89,7 @@ def draft_job(
     fingerprint: str | None = None,
 ) -> Draft:
     """Check a photograph, without decoding it, and draft its job. Frames that differ need a `frame_index`."""
-    with _INSPECTIONS:
+    with INSPECTIONS:
         header = inspect(upload, max_pixels=store.settings.max_pixels)
     if header.frames_differ and frame_index is None:
         raise RefusedError(

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 ORTHANC_FEED = "pacs_feed"
 _PAGE = 100
-# Other departments store photographs and screen captures too, but not under these modalities.
+# Some fundus cameras write the general XC or OT, which other departments use too: see docs/pacs.md.
 _CAMERA_MODALITIES = ("OP", "XC", "OT")
 # One instance that Orthanc cannot serve must not hold up all that come after it.
 _MAX_FAILURES_OF_INSTANCE = 20
@@ -83,15 +83,15 @@ def follow(store: Store, feed: Record) -> Outcome:
             arrivals = [(int(c["Seq"]), str(c["ID"])) for c in reply["Changes"] if c["ChangeType"] == "NewInstance"]
             last, is_done = int(reply["Last"]), bool(reply["Done"])
         for sequence, orthanc_id in arrivals:
+            if position.failures >= _MAX_FAILURES_OF_INSTANCE:
+                log.error("An instance keeps failing, and is passed over", extra={"change": sequence})
+                return _again(Position(after=sequence), 0)
             try:
                 _take(store, feed.clinic, pacs, pacs.get_json(f"{url}/instances/{quote(orthanc_id, '')}/tags?simplify"))
             except RemoteError as error:
-                if error.status not in (400, 500) and error.code not in ("not_understood", "reply_too_large"):
-                    raise
-                position = position.model_copy(update={"failures": position.failures + 1})
-                if position.failures < _MAX_FAILURES_OF_INSTANCE:
-                    raise
-                log.error("Orthanc cannot serve an instance, which is passed over", extra={"change": sequence})
+                if error.status in (400, 500) or error.code in ("not_understood", "reply_too_large"):
+                    position = position.model_copy(update={"failures": position.failures + 1})
+                raise
             position = Position(after=sequence)
             if time.monotonic() > deadline:
                 return _again(position, 0)
@@ -105,7 +105,9 @@ def follow(store: Store, feed: Record) -> Outcome:
 def revive_feed(transaction: Transaction, event: Event, record: Record) -> None:
     """A crash or a time limit ends other work for good. A feed must go on."""
     if (record.kind, event) == (ORTHANC_FEED, "ended"):
-        transaction.schedule(record.id, transaction.settings.orthanc_poll_s, crashes=0, interruptions=0)
+        # It counts against the next change, which is passed over in the end if it keeps doing this.
+        state = record.state | {"failures": record.state["failures"] + 1}
+        transaction.schedule(record.id, transaction.settings.orthanc_poll_s, crashes=0, interruptions=0, state=state)
 
 
 def _take(store: Store, clinic: str, pacs: Pacs, tags: Any) -> None:

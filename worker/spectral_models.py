@@ -9,7 +9,7 @@ from core.spectral.measurements import Measurement, check, pair_in_order
 from core.spectral.recipe import Recipe
 from core.spectral.training import train
 from store.errors import RefusedError
-from store.records import Draft, Record, Urgency, list_records
+from store.records import Draft, Record, Urgency, get_record, list_records
 from store.store import Store
 from worker.jobs import SPECTRAL_MODEL, SPECTRAL_MODEL_FILE, Reference
 from worker.steps import Outcome
@@ -55,9 +55,17 @@ def draft_model(
 
 
 def train_model(store: Store, record: Record) -> Outcome:
+    def stop_if_unwanted(_: float) -> None:
+        with store.read() as connection:
+            current = get_record(connection, record.id)
+        if current is None or current.attempt != record.attempt:
+            raise RefusedError("conflict", "The training was canceled.")
+
     with store.scratch() as scratch:
         paths = {name: store.storage.local_path(key, scratch) for name, key in record.files.items()}
-        report, content = train(_measurements(paths), SpectralModelFields.model_validate(record.input))
+        report, content = train(
+            _measurements(paths), SpectralModelFields.model_validate(record.input), stop_if_unwanted
+        )
     return Outcome(result=report, files={SPECTRAL_MODEL_FILE: content})
 
 

@@ -26,5 +26,5 @@ def artifacts_of(result: Result) -> dict[str, Draw]:
     if result.spectral:
         offered |= cubes.artifacts_of(result.spectral)
     if result.image.dicom:
-        offered |= dicom_artifacts(offered)
+        offered |= dicom_artifacts(result, offered)
     return offered

@@ -4,14 +4,18 @@ from collections.abc import Collection
 from functools import partial
 
 from core.artifacts.source import Artifact, Draw, Source
+from core.result import Result
 
 SEGMENTATION, REPORT, OVERLAY = DICOM_ARTIFACTS = ("seg.dcm", "report.dcm", "overlay.dcm")
 _SEGMENTED_LAYERS = ("vessels", "disc", "exudates", "drusen")
 
 
-def dicom_artifacts(offered: Collection[str]) -> dict[str, Draw]:
+def dicom_artifacts(result: Result, offered: Collection[str]) -> dict[str, Draw]:
     """The DICOM counterparts of the other artifacts that a result has."""
-    layers = [layer for layer in _SEGMENTED_LAYERS if f"{layer}.png" in offered]
+    # An empty segment says that nothing is there, which an undecided result must not.
+    lesions = {"exudates": result.exudates, "drusen": result.drusen}
+    undecided = {name for name, found in lesions.items() if found and found.present is None and not found.count}
+    layers = [layer for layer in _SEGMENTED_LAYERS if f"{layer}.png" in offered and layer not in undecided]
     available = {SEGMENTATION: bool(layers), REPORT: True, OVERLAY: "overlay.jpg" in offered}
     return {name: partial(_draw, name, layers) for name in DICOM_ARTIFACTS if available[name]}
 

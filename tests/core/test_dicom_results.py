@@ -148,10 +148,21 @@ def test_a_flawed_header_still_gets_its_results(with_upload, name):
 
 def test_segments_equal_the_png_masks(source):
     segments = segments_of(draw(source, "seg.dcm"))
-    assert tuple(segments) == LAYERS
-    assert [bool(segments[layer].any()) for layer in LAYERS] == [True, True, True, False]
-    for layer in LAYERS:
+    assert tuple(segments) == LAYERS[:3]
+    for layer in segments:
+        assert segments[layer].any()
         assert np.array_equal(segments[layer], np.asarray(Image.open(io.BytesIO(draw(source, f"{layer}.png")))) > 0)
+
+
+def test_an_undecided_lesion_gets_no_empty_segment_and_a_retake_is_named(source):
+    def labels(result):
+        return [each.SegmentLabel for each in read(replace(source, result=result), "seg.dcm").SegmentSequence]
+
+    assert labels(RESULT) == ["vessels", "disc", "exudates"]
+    ruled_out = RESULT.model_copy(update={"drusen": RESULT.drusen.model_copy(update={"present": False})})
+    assert labels(ruled_out) == ["vessels", "disc", "exudates", "drusen"]
+    poor = RESULT.model_copy(update={"quality": RESULT.quality.model_copy(update={"verdict": "retake"})})
+    assert "RETAKE" in read(replace(source, result=poor), "overlay.dcm").SeriesDescription
 
 
 def test_the_report_holds_the_result(source):

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import numpy as np
 import pytest
+from pydicom.uid import VLPhotographicImageStorage
 from typer.testing import CliRunner
 
 from benchmarks.deployment import wait_until
@@ -104,6 +105,11 @@ def test_a_failed_job_is_announced_but_sends_no_results(service, clinic, listene
         job = finished(client, post_job(client, damaged))
         assert (job["error"]["code"], [each["event"] for each in job["deliveries"]]) == ("damaged_image", ["job.ended"])
         wait_until(lambda: listener.requests)
+
+
+def test_another_department_s_picture_gets_no_results_in_its_study(analysed, listener):
+    wound = jpeg_dataset(PIXELS, SOPClassUID=VLPhotographicImageStorage, Modality="XC")
+    assert analysed(file_bytes(wound), pacs_url=listener.url)() == []
 
 
 def failures(*reasons):

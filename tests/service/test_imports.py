@@ -123,7 +123,7 @@ def test_a_feed_waits_for_what_may_pass_and_passes_over_what_will_not(store, cli
     pacs.broken = {"2.25.2": reply(503)}
     assert {step(store, feed).state["after"] for _ in range(21)} == {1}
     pacs.broken = {"2.25.2": reply(500)}
-    assert [step(store, feed).state["after"] for _ in range(20)] == [1] * 19 + [4]
+    assert [step(store, feed).state["after"] for _ in range(22)] == [1] * 20 + [2, 4]
     assert analysed_uids(store, clinic) == ["2.25.3"]
     with store.transaction() as transaction:
         transaction.end(feed.id, "failed")

@@ -93,6 +93,14 @@ def test_a_resent_instance_makes_no_second_job(api):
     assert len(jobs(api)) == 1
 
 
+def test_another_picture_under_a_known_uid_is_not_lost(api):
+    uids = {"StudyInstanceUID": uid.generate_uid(), "SOPInstanceUID": uid.generate_uid()}
+    first, second = (file_bytes(jpeg_dataset(pixels, **uids)) for pixels in (PIXELS, 255 - PIXELS))
+    assert outcome(api.post(STUDIES, **related(first, second, first, second))) == (200, 4, [])
+    assert {api.get(job["artifacts"]["original"]).content for job in jobs(api)} == {first, second}
+    assert len(jobs(api)) == 2
+
+
 def test_each_different_frame_gets_a_job(api):
     twins, pair = file_bytes(jpeg_dataset(PIXELS, PIXELS)), file_bytes(jpeg_dataset(PIXELS, 255 - PIXELS))
     assert outcome(api.post(STUDIES, **related(twins, pair, pair))) == (200, 3, [])
