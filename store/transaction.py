@@ -128,6 +128,12 @@ class Transaction:
         return Record.of(row)
 
 
+def is_taken(connection: sa.Connection, clinic: str, kind: str, unique_key: str) -> bool:
+    """Whether a draft with this key would only find an earlier record."""
+    earlier = sa.select(records.c.id).filter_by(clinic=clinic, kind=kind, unique_key=_digest(unique_key))
+    return connection.scalar(earlier) is not None
+
+
 def _after(delay_s: float | None) -> datetime | None:
     return None if delay_s is None else now() + timedelta(seconds=delay_s)
 

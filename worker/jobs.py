@@ -19,6 +19,7 @@ from store.clinics import clinic_settings
 from store.errors import RefusedError
 from store.records import Draft, Record, Urgency, count_unfinished, require_record
 from store.store import Store
+from store.transaction import is_taken
 from worker.steps import Outcome
 
 JOB = "job"
@@ -99,9 +100,10 @@ def draft_job(
     batch = fields.priority == "batch"
     with store.read() as connection:
         camera_inverts = clinic_settings(connection, clinic).camera_inverts
-        if count_unfinished(connection, clinic, JOB, batch=batch) >= store.settings.max_queued_jobs:
+        is_repeat = unique_key is not None and is_taken(connection, clinic, JOB, unique_key)
+        if not is_repeat and count_unfinished(connection, clinic, JOB, batch=batch) >= store.settings.max_queued_jobs:
             raise RefusedError("queue_full", f"Too many of the clinic's {fields.priority} jobs are waiting.")
-    if fields.spectral_model:
+    if fields.spectral_model and not is_repeat:
         _spectral_model(store, clinic, fields.spectral_model)
     uids = ("sop_class_uid", "sop_instance_uid", "study_instance_uid")
     given = JobInput(

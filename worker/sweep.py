@@ -49,8 +49,9 @@ def apply_retention(store: Store) -> None:
     if store.settings.retention_days is None:
         return
     cutoff = now() - timedelta(days=store.settings.retention_days)
-    child = records.alias()
-    in_use = sa.exists().where(child.c.parent_id == records.c.id, child.c.ended_at.is_(None))
+    child, grandchild = records.alias(), records.alias()
+    busy_below = sa.exists().where(_belongs(grandchild, child), grandchild.c.ended_at.is_(None)).correlate(child)
+    in_use = sa.exists().where(_belongs(child, records), child.c.ended_at.is_(None) | busy_below)
     expired = sa.select(records.c.id).where(
         records.c.ended_at < cutoff, records.c.parent_id.is_(None), records.c.kind != SPECTRAL_MODEL, ~in_use
     )
@@ -89,6 +90,10 @@ def tidy_database(store: Store) -> None:
     with store.database.write() as connection:
         connection.execute(workers.delete().where(workers.c.alive_until < now()))
     store.database.drop_old_pages()
+
+
+def _belongs(child: sa.FromClause, parent: sa.FromClause) -> sa.ColumnElement[bool]:
+    return (child.c.parent_id == parent.c.id) | (child.c.second_parent_id == parent.c.id)
 
 
 def _longest_use(store: Store) -> timedelta:

@@ -100,7 +100,8 @@ def test_stalled_uploads_time_out_and_hold_up_nobody(client, other_client, servi
 
 
 def test_a_full_batch_queue_leaves_room_for_captures_and_other_clinics(client, other_client):
-    batch = [post_job(client, priority="batch") for _ in range(3)]
+    batch = [post_job(client, headers={"Idempotency-Key": key}, priority="batch") for key in "abca"]
+    assert batch[3].json()["id"] == batch[0].json()["id"]
     assert_problem(batch[2], 429, "queue_full")
     assert "Retry-After" in batch[2].headers
     assert post_job(client).status_code == post_job(other_client, priority="batch").status_code == 202

@@ -231,7 +231,9 @@ def test_nothing_expires_unless_a_retention_period_is_set(store, draft):
     age(store, tables.records.c.ended_at, days=31)
     recent, _ = store.create(draft())
     runner(store, lambda *_: Outcome()).work_once()
-    store.create(draft(), busy.id)
+    child, _ = store.create(draft(), busy.id)
+    runner(store, lambda *_: Outcome()).work_once()
+    store.create(draft(), recent.id, child.id)
     sweep.apply_retention(store)
     assert reread(store, old)
 
