@@ -6,7 +6,7 @@ from typing import Annotated, Self
 import sqlalchemy as sa
 from fastapi import Query, Response
 from fastapi.concurrency import run_in_threadpool
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from core.exams.result import ExamResult
 from service.access import Authenticated
@@ -38,9 +38,6 @@ class Exam(Envelope):
 
 
 class ExamFilters(Paging):
-    # An ignored filter would pass other patients' exams off as matches.
-    model_config = ConfigDict(extra="forbid")
-
     status: Status | None = None
     study_instance_uid: str | None = Field(default=None, max_length=128)
 
