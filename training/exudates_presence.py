@@ -1,21 +1,28 @@
-"""Calibrates each method's probability that a photograph has exudates: `python -m training.exudates_presence`."""
+"""Learns each method's probability that a photograph has exudates: `python -m training.exudates_presence`."""
 
 import json
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
+from scipy.special import expit
+from sklearn.metrics import log_loss, roc_auc_score
+from sklearn.model_selection import StratifiedGroupKFold
 
 from core.lesions.exudates.detection import probability_layer
-from core.lesions.exudates.presence import PRESENCE_FILE, evidence
+from core.lesions.exudates.presence import MEASURES, NO_SPOT, PRESENCE_FILE, measure_spots, pooled_logit
 from core.lesions.exudates.regions import HIDDEN_LAYERS, Candidates
 from core.networks import WEIGHTS
 from core.options import Options
 from core.pipeline import assess, scene_of
+from core.values import Array
 from training.datasets import Sample
 from training.exudates_data import spread, with_exudates, without_exudates
 
-_MOST_CLEAN = {"laser scars": 60, "normal": 30, "drusen": 20}
-_MOST_OF_OTHER_KINDS = 10
+_MOST_CLEAN = {"laser scars": 60, "normal": 110, "drusen": 70}
+_MOST_OF_OTHER_KINDS = 15
+# Only IDRiD has eyes of both kinds from one camera, so there the camera is no clue.
+_IDRID_SHARE = 0.6
+_PENALTY = 3.0
 
 
 def untaught() -> list[tuple[Sample, bool]]:
@@ -28,25 +35,60 @@ def untaught() -> list[tuple[Sample, bool]]:
     return [(sample, True) for sample in with_exudates()] + [(sample, False) for sample in clean]
 
 
-def evidence_by_method(sample: Sample) -> dict[str, float]:
-    scene = scene_of(sample.path, Options(), assess(sample.path, Options()))
+def spots_by_method(sample: Sample) -> dict[str, Array]:
+    """Empty for a picture that the product would not search for exudates."""
+    assessed = assess(sample.path, Options())
+    if any(skipped.analysis == "exudates" for skipped in assessed.result.skipped):
+        return {}
+    scene = scene_of(sample.path, Options(), assessed)
     candidates = Candidates.find(scene.frame, scene.disc)
-    layers = {method: candidates.probability(method) for method in HIDDEN_LAYERS}
-    return {
-        method: evidence(layer) for method, layer in {"network": probability_layer(scene, "network"), **layers}.items()
-    }
+    layers = {"network": probability_layer(scene, "network")}
+    layers |= {method: candidates.probability(method) for method in HIDDEN_LAYERS}
+    return {method: measure_spots(layer, scene.frame) for method, layer in layers.items()}
 
 
-def fit(evidences: list[float], truth: list[bool]) -> list[float]:
-    model = LogisticRegression(class_weight="balanced").fit(np.reshape(evidences, (-1, 1)), truth)
-    return [round(float(value), 4) for value in np.append(model.coef_, model.intercept_)]
+def balancing_weights(photographs: list[Sample], truth: Array) -> Array:
+    """Eyes with and without exudates weigh the same, within IDRiD and within the rest."""
+    idrid = np.array([sample.dataset == "idrid_landmarks" for sample in photographs])
+    group = 2 * idrid + truth
+    return np.asarray(np.where(idrid, _IDRID_SHARE, 1 - _IDRID_SHARE) * len(truth) / 2 / np.bincount(group)[group])
+
+
+def fit(spots: Array, truth: Array, weights: Array) -> Array:
+    """Multiple-instance logistic regression, with the measures of appearance held towards zero."""
+    scales = spots[spots[..., 0] > NO_SPOT][:, 1:].std(axis=0)
+
+    def loss(coefficients: Array) -> float:
+        logits = pooled_logit(spots, coefficients)
+        penalty = _PENALTY / 2 * np.square(coefficients[1:-1] * scales).sum()
+        return float(weights @ (np.logaddexp(0, logits) - truth * logits) + penalty)
+
+    start = np.append(0.5, np.zeros(len(scales) + 1))
+    # A positive weight on support keeps the spare rows out.
+    bounds = [(0.05, None)] + [(None, None)] * (len(start) - 1)
+    return np.asarray(minimize(loss, start, bounds=bounds).x)
+
+
+def cross_validate(photographs: list[Sample], spots: Array, truth: Array, weights: Array) -> Array:
+    """Each photograph's probability by a model that never saw its patient."""
+    patients = [sample.dataset + sample.labels.get("patient", sample.path.stem) for sample in photographs]
+    probability = np.zeros(len(truth))
+    for taught, kept in StratifiedGroupKFold(shuffle=True, random_state=0).split(spots, truth, patients):
+        probability[kept] = expit(pooled_logit(spots[kept], fit(spots[taught], truth[taught], weights[taught])))
+    return probability
 
 
 def main() -> None:
-    photographs = untaught()
-    found = [evidence_by_method(sample) for sample, _ in photographs]
-    truth = [present for _, present in photographs]
-    coefficients = {method: fit([each[method] for each in found], truth) for method in found[0]}
+    measured = [(sample, present, found) for sample, present in untaught() if (found := spots_by_method(sample))]
+    photographs = [sample for sample, _, _ in measured]
+    truth = np.array([present for _, present, _ in measured])
+    spots = {method: np.array([found[method] for _, _, found in measured]) for method in measured[0][2]}
+    weights = balancing_weights(photographs, truth)
+    for count in (1, len(MEASURES)):
+        probability = cross_validate(photographs, spots["network"][..., :count], truth, weights)
+        auc, loss = roc_auc_score(truth, probability), log_loss(truth, probability, sample_weight=weights)
+        print(f"{', '.join(MEASURES[:count])}: cross-validated AUC {auc:.3f}, log loss {loss:.3f}")
+    coefficients = {method: fit(each, truth, weights).round(4).tolist() for method, each in spots.items()}
     (WEIGHTS / PRESENCE_FILE).write_text(json.dumps(coefficients) + "\n")
 
 

@@ -85,7 +85,7 @@ def test_the_disc_is_not_exudate_even_when_it_was_not_located(healthy):
 
 @pytest.mark.parametrize(
     ("away_dd", "probability", "present", "flag"),
-    [(0.95, 0.9, True, True), (1.05, 0.9, True, False), (0.5, 0.34, None, None), (2, 0.34, None, None)],
+    [(0.95, 0.9, True, True), (1.05, 0.9, True, False), (0.5, 0.35, None, None), (2, 0.35, None, None)],
 )
 def test_the_flag_follows_distance_and_certainty(healthy, away_dd, probability, present, flag):
     mask = np.zeros_like(healthy.disc)

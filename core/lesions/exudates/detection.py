@@ -14,14 +14,14 @@ from core.stored import store_layer
 from core.values import Array
 
 # Under a half, since a missed exudate costs more than a second look.
-_ABSENT_BELOW = 0.32
+_ABSENT_BELOW = 0.34
 _PRESENT_FROM = 0.36
 
 
 def find_exudates(scene: Scene, *, method: ExudateMethod) -> tuple[Exudates, Array, dict[str, bytes]]:
     """The section, the boolean layer of the exudates that it reports, and the files to keep."""
     chances = probability_layer(scene, method)
-    probability = photograph_probability(chances, method)
+    probability = photograph_probability(chances, scene.frame, method)
     # Stray specks in a photograph that is judged clear are false alarms.
     reported = chances if probability >= _ABSENT_BELOW else np.zeros_like(chances)
     mask = reported >= 0.5

@@ -14,7 +14,7 @@ BACKGROUND_STEP_PX = 8
 _MEDIAN_STEPS = 21
 _RIM_PX = 8
 # The offset keeps sensor noise in an unlit channel from being stretched to full contrast.
-_LOGARITHM = 6 * np.log(np.arange(256, dtype=np.float32) + 16)
+LOGARITHM = 6 * np.log(np.arange(256, dtype=np.float32) + 16)
 
 
 def background(frame: Frame) -> Array:
@@ -27,8 +27,8 @@ def background(frame: Frame) -> Array:
 
 def network_input(rgb: Array, background: Array, mask: Array) -> Array:
     """The log ratio of each channel to its background, which cancels exposure and white balance."""
-    level = cv2.resize(cv2.GaussianBlur(cv2.LUT(background, _LOGARITHM), (0, 0), 1.5), mask.shape[::-1])
-    return cv2.copyTo(cv2.subtract(cv2.LUT(rgb, _LOGARITHM), level), mask.view(np.uint8))
+    level = cv2.resize(cv2.GaussianBlur(cv2.LUT(background, LOGARITHM), (0, 0), 1.5), mask.shape[::-1])
+    return cv2.copyTo(cv2.subtract(cv2.LUT(rgb, LOGARITHM), level), mask.view(np.uint8))
 
 
 def segment(frame: Frame) -> Array:

@@ -1,0 +1,37 @@
+import dataclasses
+
+import cv2
+import numpy as np
+import pytest
+from skimage.data import retina
+
+from core.imaging.frame import prepare_frame
+from core.imaging.photograph import Photograph
+from core.lesions.exudates.presence import measure_spots, photograph_probability
+
+
+@pytest.fixture(scope="module")
+def frame():
+    return prepare_frame(Photograph.from_pixels(retina()))
+
+
+def probability_of_dot(frame, gain):
+    layer = cv2.circle(np.zeros(frame.mask.shape, np.float32), (620, 520), 4, 0.9, -1)
+    rgb = np.where(layer[..., None] > 0, np.clip(frame.rgb * np.array(gain), 0, 255), frame.rgb).astype(np.uint8)
+    return photograph_probability(layer, dataclasses.replace(frame, rgb=rgb), "network")
+
+
+def test_the_same_outline_counts_for_more_when_bright_and_yellow_than_faint_and_orange(frame):
+    assert probability_of_dot(frame, (1.1, 1.4, 1.2)) > 5 * probability_of_dot(frame, (1.1, 1.08, 1))
+
+
+@pytest.mark.parametrize("method", ["network", "flann", "mlp", "rbf"])
+def test_no_spot_means_no_exudate(frame, method):
+    assert photograph_probability(np.zeros(frame.mask.shape, np.float32), frame, method) < 0.01
+
+
+def test_spots_anywhere_have_finite_measures(frame):
+    for row, column in [(0, 0), (1023, 1023), (512, 0), *np.random.default_rng(0).integers(1024, size=(8, 2))]:
+        layer = np.zeros(frame.mask.shape, np.float32)
+        layer[row, column] = 1
+        assert np.isfinite(measure_spots(layer, frame)).all()
