@@ -106,7 +106,8 @@ def _has_dicom_results(job: Record) -> bool:
     if job.status != "succeeded" or job.result is None or not job.result["image"]["dicom"]:
         return False
     # Other departments use the general classes too, and their studies must not be told to retake a wound photograph.
-    return job.result["image"]["kind"] != "other" or job.input["sop_class_uid"].startswith(_OPHTHALMIC_PHOTOGRAPHY)
+    is_ophthalmic = str(job.input["sop_class_uid"]).startswith(_OPHTHALMIC_PHOTOGRAPHY)
+    return is_ophthalmic or job.result["image"]["kind"] != "other"
 
 
 def _webhook_is_failing(transaction: Transaction, clinic: str) -> bool:
