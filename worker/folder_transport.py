@@ -13,7 +13,7 @@ from typing import Any
 
 from kombu.transport import filesystem, virtual
 
-_QUICK_POLL_S = 0.015
+_QUICK_POLL_S = 0.01
 _SLOW_POLL_S = 0.2
 
 
@@ -50,10 +50,15 @@ class Transport(filesystem.Transport):
     implements = filesystem.Transport.implements.extend(asynchronous=True, exchange_type=frozenset(["direct"]))
 
     def register_with_event_loop(self, connection: Any, loop: Any) -> None:
-        urgent = any("analysis" in channel._active_queues for channel in self.channels)
-        loop.call_repeatedly(_QUICK_POLL_S if urgent else _SLOW_POLL_S, self._deliver_waiting)
+        loop.call_later(self._poll_s(), self._deliver_waiting, connection, loop)
 
-    def _deliver_waiting(self) -> None:
+    def _deliver_waiting(self, connection: Any, loop: Any) -> None:
+        self.register_with_event_loop(connection, loop)
         with suppress(Empty):
-            while self.cycle:
-                self.cycle.get(self._deliver)  # type: ignore[no-untyped-call]
+            while True:
+                self.cycle.get(self._deliver)
+
+    def _poll_s(self) -> float:
+        """Asked anew each time, because the loop starts before the worker consumes any queue."""
+        urgent = any("analysis" in channel._active_queues for channel in self.channels)
+        return _QUICK_POLL_S if urgent else _SLOW_POLL_S
