@@ -56,7 +56,7 @@ class Transport(filesystem.Transport):
         self.register_with_event_loop(connection, loop)
         with suppress(Empty):
             while True:
-                self.cycle.get(self._deliver)
+                self.cycle.get(self._deliver)  # type: ignore[union-attr]
 
     def _poll_s(self) -> float:
         """Asked anew each time, because the loop starts before the worker consumes any queue."""
