@@ -136,8 +136,11 @@ class Service(Program):
         super().__init__([*self._program, *arguments], folder / "service.log", cwd=_ROOT, env=self._environment)
 
     def is_ready(self) -> bool:
+        if self._health is None:
+            # It forks only once it has reached the database; before that, an outage would end it.
+            return len(self.family()) > 1
         with suppress(httpx.TransportError):
-            return self._health is None or self._probe.get(self._health).is_success
+            return self._probe.get(self._health).is_success
         return False
 
     def client(self, clinic: str, **clinic_settings: Any) -> httpx.Client:
