@@ -9,7 +9,6 @@ from core.anatomy.survey import survey
 from core.imaging.decoding import decode
 from core.imaging.field_of_view import find_field_of_view
 from core.imaging.frame import VERDICT_SIDE_PX, WORKING_SIDE_PX, decoded_side_px, prepare_frame
-from core.imaging.resampling import resize
 from core.lesions.drusen.detection import find_drusen
 from core.lesions.exudates.detection import find_exudates
 from core.networks import load_networks
@@ -96,6 +95,15 @@ def examine(upload: Path, options: Options, assessed: Findings, *, spectral_mode
     return Findings(assessed.result.model_copy(update=sections), files)
 
 
+def analyse(upload: Path, options: Options, *, spectral_model: bytes | None = None) -> Findings:
+    """Both stages at once, with the files of both."""
+    assessed = assess(upload, options)
+    if not needs_examining(assessed.result, options):
+        return assessed
+    examined = examine(upload, options, assessed, spectral_model=spectral_model)
+    return Findings(examined.result, {**assessed.files, **examined.files})
+
+
 def scene_of(upload: Path, options: Options, assessed: Findings) -> Scene:
     """What the second stage works on, for a picture that the first found to be a fundus."""
     assert assessed.result.anatomy
@@ -107,7 +115,7 @@ def scene_of(upload: Path, options: Options, assessed: Findings) -> Scene:
         finer_frame=prepare_frame(photograph, finer_side, fov) if finer_side > WORKING_SIDE_PX else None,
         anatomy=assessed.result.anatomy,
         quality=assessed.result.quality,
-        disc=resize(stored.load_layer(assessed.files, "disc"), WORKING_SIDE_PX, WORKING_SIDE_PX) >= stored.INSIDE,
+        disc=stored.load_mask(assessed.files, "disc", WORKING_SIDE_PX),
         pixel_spacing_um=photograph.stated.pixel_spacing_um,
     )
 

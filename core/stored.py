@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from core.imaging.field_of_view import FieldOfView
+from core.imaging.resampling import resize
 from core.values import Array
 
 Files = Mapping[str, bytes]
@@ -27,6 +28,11 @@ def store_layer(name: str, layer: Array) -> dict[str, bytes]:
 
 def load_layer(files: Files, name: str) -> Array:
     return np.asarray(cv2.imdecode(np.frombuffer(files[layer_file(name)], np.uint8), cv2.IMREAD_UNCHANGED))
+
+
+def load_mask(files: Files, name: str, side: int) -> Array:
+    """A layer as a boolean one of `side`, whatever side it was stored at."""
+    return resize(load_layer(files, name), side, side) >= INSIDE
 
 
 def load_field_of_view(files: Files) -> FieldOfView:

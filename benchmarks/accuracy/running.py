@@ -5,20 +5,16 @@ from pathlib import Path
 
 import cv2
 
+from core import pipeline
 from core.artifacts.source import Source
 from core.options import Options
-from core.pipeline import assess, examine, needs_examining
 from core.result import Result
 from core.values import Array
 
 
 def analyse(path: Path, options: Options) -> Source:
-    findings = assess(path, options)
-    result, files = findings.result, findings.files
-    if needs_examining(result, options):
-        findings = examine(path, options, findings)
-        result, files = findings.result, {**files, **findings.files}
-    return Source(lambda: path, options, result, files)
+    findings = pipeline.analyse(path, options)
+    return Source(lambda: path, options, findings.result, findings.files)
 
 
 def analyse_pixels(rgb: Array, options: Options) -> Source:
@@ -30,4 +26,4 @@ def analyse_pixels(rgb: Array, options: Options) -> Source:
 
 
 def verdict_of(path: Path, options: Options | None = None) -> Result:
-    return assess(path, options or Options()).result
+    return pipeline.assess(path, options or Options()).result

@@ -10,10 +10,14 @@ from core.values import Array
 
 
 def levels(source: Source, layer: str, max_side: int | None = None) -> Array:
-    """A stored layer over the upload, from 0 to 255, and zero outside the field of view."""
+    """A stored layer over the upload, from 0 to 255."""
+    return spread(source, load_layer(source.files, layer), max_side)
+
+
+def spread(source: Source, layer: Array, max_side: int | None) -> Array:
+    """A layer over the upload, and zero outside the field of view."""
     size = source.size(max_side)
-    spread = from_layer(load_layer(source.files, layer), source.fov, size)
-    return cv2.copyTo(spread, upload_mask(source.fov, size).view(np.uint8))
+    return cv2.copyTo(from_layer(layer, source.fov, size), upload_mask(source.fov, size).view(np.uint8))
 
 
 def mask(source: Source, layer: str, max_side: int | None = None) -> Array:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from core.imaging.decoding import decode
 from core.imaging.field_of_view import FieldOfView
+from core.imaging.frame import WORKING_SIDE_PX, Frame, prepare_frame
 from core.imaging.photograph import Photograph
 from core.options import Options
 from core.result import Result
@@ -30,6 +31,9 @@ class Source:
 
     def photograph(self, min_side_px: int | None = None) -> Photograph:
         return decode(self.upload(), min_side_px=min_side_px, frame_index=self.options.frame_index)
+
+    def working_frame(self) -> Frame:
+        return prepare_frame(self.photograph(WORKING_SIDE_PX), WORKING_SIDE_PX, self.fov)
 
     def size(self, max_side: int | None = None) -> tuple[int, int]:
         """The upload's (width, height), shrunk to fit `max_side`."""

@@ -7,7 +7,6 @@ import numpy as np
 
 from core.artifacts.source import Source
 from core.comparison.result import LesionChange, LesionKind, Omission
-from core.comparison.visit import gradable
 from core.comparison.warp import Warp
 from core.imaging.resampling import resize
 from core.stored import INSIDE, load_layer
@@ -42,7 +41,7 @@ def omission(kind: LesionKind, first: Source, second: Source) -> Omission | None
     earlier, later = (getattr(source.result, kind) for source in (first, second))
     if not earlier or not later:
         return "not_analysed"
-    if not (gradable(first) and gradable(second)):
+    if not (first.result.quality.gradable and second.result.quality.gradable):
         return "too_poor"
     if earlier.present is None or later.present is None:
         return "uncertain"

@@ -10,7 +10,7 @@ from core.comparison.centrelines import Agreement, measure_agreement, refine
 from core.comparison.keypoints import propose_alignments
 from core.comparison.result import Doubt
 from core.comparison.signature import signature_similarity
-from core.comparison.visit import Visit, gradable
+from core.comparison.visit import Visit
 from core.comparison.warp import Warp
 from core.values import Array
 
@@ -61,7 +61,7 @@ def best_match(first: Visit, second: Visit) -> Match | None:
 
 def doubt_about_difference(first: Visit, second: Visit, match: Match | None) -> Doubt | None:
     """Why a failure to match might not mean that the eyes differ."""
-    if not all(gradable(visit.source) for visit in (first, second)):
+    if not all(visit.source.result.quality.gradable for visit in (first, second)):
         return "too_poor"
     if min(len(visit.centrelines.points) for visit in (first, second)) < _MIN_TREE_LENGTH_PX:
         return "too_poor"

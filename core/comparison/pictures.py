@@ -11,7 +11,7 @@ from core.artifacts.overlay import MAX_SIDE_PX
 from core.artifacts.source import Artifact, Source
 from core.comparison.change import ChangeLayers
 from core.comparison.result import ComparisonResult, LesionKind
-from core.comparison.visit import RIM_PX, working_frame
+from core.comparison.visit import RIM_PX
 from core.comparison.warp import Warp
 from core.imaging.frame import WORKING_SIDE_PX, frame_to_upload, from_layer, upload_to_frame
 from core.imaging.resampling import resize
@@ -47,7 +47,7 @@ def draw_change(first: Source, second: Source, comparison: ComparisonResult, max
     """The first photograph in grey, dimmed where the second does not reach, with lesions gained, lost and kept."""
     side = WORKING_SIDE_PX
     warp = _warp(comparison).between(frame_to_upload(first.fov, side), upload_to_frame(second.fov, side))
-    earlier, later = working_frame(first), working_frame(second)
+    earlier, later = first.working_frame(), second.working_frame()
     shared = earlier.inner_mask(RIM_PX) & warp.pull(later.inner_mask(RIM_PX), (side, side))
     size = first.size(min(max_side or MAX_SIDE_PX, MAX_SIDE_PX))
 

@@ -7,15 +7,13 @@ import numpy as np
 from core.artifacts.source import Source
 from core.comparison.centrelines import Centrelines
 from core.comparison.keypoints import Keypoints, find_keypoints
-from core.imaging.frame import WORKING_SIDE_PX, Frame, prepare_frame
-from core.imaging.resampling import resize
-from core.stored import INSIDE, load_layer
+from core.imaging.frame import Frame
+from core.stored import load_mask
 from core.values import Array
 from core.vessels import network
 
 # Vessels and lesions are unreliable this close to the rim.
 RIM_PX = 12
-_LOWEST_GRADABLE = 3
 
 
 @dataclass(frozen=True)
@@ -30,10 +28,10 @@ class Visit:
 
     @classmethod
     def of(cls, source: Source) -> "Visit":
-        frame = working_frame(source)
+        frame = source.working_frame()
         # The limits for a match hold for the network's vessels, so another method's are not used.
         if source.result.vessels and source.result.vessels.method == "network":
-            vessels = resize(load_layer(source.files, "vessels"), frame.side, frame.side) >= INSIDE
+            vessels = load_mask(source.files, "vessels", frame.side)
         else:
             vessels = network.segment(frame) > 0.5
         centrelines = Centrelines.of(vessels, frame.inner_mask(RIM_PX))
@@ -46,12 +44,3 @@ class Visit:
         if not anatomy or not anatomy.disc or not anatomy.fovea:
             return None
         return np.array([self.frame.from_upload(point)[::-1] for point in (anatomy.disc, anatomy.fovea)])
-
-
-def working_frame(source: Source) -> Frame:
-    return prepare_frame(source.photograph(WORKING_SIDE_PX), WORKING_SIDE_PX, source.fov)
-
-
-def gradable(source: Source) -> bool:
-    """By the grade, not the verdict: a sharp photograph of the wrong eye is also told to retake."""
-    return source.result.quality.grade >= _LOWEST_GRADABLE

@@ -17,7 +17,6 @@ _DISC_UM = 1800
 _FIELD_UM = 13_000
 _RING_RADII_UM = (500, 1500, 3000)
 _SEEN_SHARE = 0.9
-_LOWEST_GRADABLE = 3
 # Below this a pixel spans over 30 um, and small lesions vanish however sharp the photograph.
 _SMALLEST_FIELD_PX = 400
 
@@ -84,7 +83,7 @@ def scale_of(scene: Scene) -> Scale:
 
 def can_rule_out(scene: Scene) -> bool:
     """Whether finding nothing in this photograph means that nothing is there."""
-    return scene.quality.grade >= _LOWEST_GRADABLE and 2 * scene.frame.fov.radius_px >= _SMALLEST_FIELD_PX
+    return scene.quality.gradable and 2 * scene.frame.fov.radius_px >= _SMALLEST_FIELD_PX
 
 
 def presence(scene: Scene, probability: float, *, absent_below: float, present_from: float) -> bool | None:

@@ -7,6 +7,7 @@ from pydantic import Field
 from core.values import Frozen, Section
 
 Verdict = Literal["accept", "retake"]
+_LOWEST_GRADABLE = 3
 
 
 class Reason(Frozen):
@@ -33,3 +34,8 @@ class Quality(Section):
     verdict: Verdict
     reasons: tuple[Reason, ...] = Field(default=(), description="The main one first.")
     quadrants: Quadrants | None = None
+
+    @property
+    def gradable(self) -> bool:
+        """By the grade, not the verdict: a sharp photograph of the wrong eye is also told to retake."""
+        return self.grade >= _LOWEST_GRADABLE

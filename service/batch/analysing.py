@@ -96,12 +96,9 @@ def _check_size(path: Path, limit: int) -> None:
 def _analyse_frame(path: Path, frame_index: int, folder: Path, plan: Plan) -> Row:
     options = plan.options.model_copy(update={"frame_index": frame_index})
     try:
-        findings = pipeline.assess(path, options)
-        files = dict(findings.files)
-        if pipeline.needs_examining(findings.result, options):
-            model = plan.spectral_model.read_bytes() if plan.spectral_model else None
-            findings = pipeline.examine(path, options, findings, spectral_model=model)
-        _save(Source(lambda: path, options, findings.result, {**files, **findings.files}), folder, plan)
+        model = plan.spectral_model.read_bytes() if plan.spectral_model else None
+        findings = pipeline.analyse(path, options, spectral_model=model)
+        _save(Source(lambda: path, options, findings.result, findings.files), folder, plan)
     except AnalysisError as error:
         return _failure(error.code, error.message) | {"frame": frame_index}
     except Exception as error:
