@@ -13,10 +13,10 @@ from benchmarks.accuracy.figures import table
 from benchmarks.deployment import Service
 from benchmarks.faults.deployments import Deployment, production_on
 from benchmarks.servers import Postgres, Redis, Seaweed
-from benchmarks.spectral_speed import race_scikit_fuzzy, training_cpu_s
 from benchmarks.speed import breakdown, calls, footprint, latency
 from benchmarks.speed.measures import Row, one_f_s
 from benchmarks.speed.photographs import jpegs
+from benchmarks.speed.spectral import against_scikit_fuzzy, model_training
 
 
 @contextmanager
@@ -57,12 +57,7 @@ def production(folder: Path) -> str:
 
 
 def spectral(folder: Path) -> str:
-    race = race_scikit_fuzzy()
-    rows = [
-        Row("FCM against scikit-fuzzy: 200,000 pixels, 50 clusters", race.theirs_s / race.ours_s, "times", 20, 100),
-        Row("Our objective, as a share of scikit-fuzzy's", 100 * race.objective_ratio, "%"),
-        Row("Training on nine cubes, 150 clusters, with leave-one-out", training_cpu_s() / one_f_s(), "F", 60, 15),
-    ]
+    rows = [*against_scikit_fuzzy(), model_training()]
     return f"## Spectral methods, in CPU time\n\n{_targets(rows)}"
 
 

@@ -1,14 +1,15 @@
-"""CPU time of fuzzy c-means and of training a spectral model: `python -m benchmarks.spectral_speed`."""
+"""CPU time of fuzzy c-means and of training a spectral model."""
 
 import tempfile
 import time
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import skfuzzy
 from skimage.data import retina
 
+from benchmarks.speed.measures import Row, one_f_s
 from core.clustering import fuzzy_c_means
 from core.imaging.frame import prepare_frame
 from core.imaging.photograph import Photograph
@@ -22,17 +23,7 @@ from core.values import Array
 _MAX_ITERATIONS = 150
 
 
-@dataclass(frozen=True)
-class Race:
-    """`objective_ratio` is ours over scikit-fuzzy's: under 1, ours found the better minimum."""
-
-    ours_s: float
-    theirs_s: float
-    their_iterations: int
-    objective_ratio: float
-
-
-def race_scikit_fuzzy(pixels: int = 200_000, clusters: int = 50) -> Race:
+def against_scikit_fuzzy(pixels: int = 200_000, clusters: int = 50) -> Iterator[Row]:
     """On pixels of the CC0 photograph, both from the same random centres.
 
     scikit-fuzzy is stopped once it is within 0.1% of our objective, or after `_MAX_ITERATIONS`.
@@ -53,19 +44,22 @@ def race_scikit_fuzzy(pixels: int = 200_000, clusters: int = 50) -> Race:
         objectives += reached.tolist()
     theirs_s = time.process_time() - began
     needed = min(len(objectives) - 1, int((np.array(objectives) > 1.001 * ours).sum()))
-    return Race(ours_s, theirs_s * needed / (len(objectives) - 1), needed, float(ours / objectives[needed]))
+    speed_up = theirs_s * needed / (len(objectives) - 1) / ours_s
+    yield Row(f"FCM against scikit-fuzzy: {pixels:,} pixels, {clusters} clusters", speed_up, "times", 20, 100)
+    yield Row("Our objective, as a share of scikit-fuzzy's", 100 * ours / objectives[needed], "%")
 
 
-def training_cpu_s(cubes: int = 9, clusters: int = 150) -> float:
+def model_training() -> Row:
     """Reading 1024 x 1024 x 30 cubes, leave-one-out for both algorithms and the baseline, and the final model."""
     rng = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder:
-        paths = [Path(folder) / f"{n}.npz" for n in range(cubes)]
+        paths = [Path(folder) / f"{n}.npz" for n in range(9)]
         for path in paths:
             np.savez(path, cube=_noisy_cube(rng), wavelengths=WAVELENGTHS_NM[:30])
         began = time.process_time()
-        train([Measurement(path.name, path) for path in paths], Recipe(clusters=clusters))
-        return time.process_time() - began
+        train([Measurement(path.name, path) for path in paths], Recipe(clusters=150))
+        took_s = time.process_time() - began
+    return Row("Training on nine cubes, 150 clusters, with leave-one-out", took_s / one_f_s(), "F", 60, 15)
 
 
 def _noisy_cube(rng: np.random.Generator) -> Array:
@@ -76,8 +70,3 @@ def _noisy_cube(rng: np.random.Generator) -> Array:
     tint = model.backgrounds[0] / np.median(colours[::97], axis=0) * rng.lognormal(0, 0.15, 3)
     spectra = model.pixel_wise_table.read((colours * tint).T.astype(np.float32), frame.mask.ravel())[:, :30]
     return np.asarray(spectra * (0.97 + 0.06 * rng.random(spectra.shape, np.float32))).reshape(*frame.mask.shape, 30)
-
-
-if __name__ == "__main__":
-    print(race_scikit_fuzzy())
-    print(f"Training: {training_cpu_s():.1f} CPU s")
