@@ -4,8 +4,8 @@ from functools import partial
 
 from core.artifacts import cubes, drusen, masks
 from core.artifacts.dicom import dicom_artifacts
-from core.artifacts.overlay import draw_overlay
-from core.artifacts.photograph import draw_photograph
+from core.artifacts.encoding import jpeg
+from core.artifacts.overlay import overlay
 from core.artifacts.source import Draw
 from core.result import Result
 
@@ -13,8 +13,8 @@ from core.result import Result
 def artifacts_of(result: Result) -> dict[str, Draw]:
     """Each artifact's name, and the function that draws it."""
     offered: dict[str, Draw] = {
-        "photograph.jpg": draw_photograph,
-        "overlay.jpg": draw_overlay,
+        "photograph.jpg": lambda source, max_side: jpeg(source.pixels(max_side)),
+        "overlay.jpg": lambda source, max_side: jpeg(overlay(source, max_side)),
         "fov.png": masks.draw_field_of_view,
     }
     layers = {"disc": result.anatomy, "vessels": result.vessels, "exudates": result.exudates, "drusen": result.drusen}

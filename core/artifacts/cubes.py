@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from core.artifacts import ome_tiff
-from core.artifacts.masks import png
+from core.artifacts.encoding import png
 from core.artifacts.source import Artifact, Draw, Source
 from core.spectral.colorimetry import to_levels
 from core.spectral.cube import Cube

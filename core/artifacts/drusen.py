@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from core.artifacts.masks import png, spread
+from core.artifacts.encoding import png
+from core.artifacts.masks import spread
 from core.artifacts.source import Artifact, Source
 from core.imaging.frame import Frame
 from core.lesions.drusen import enhancement

@@ -5,21 +5,26 @@ import numpy as np
 
 from core.anatomy.result import Anatomy
 from core.artifacts.masks import mask
-from core.artifacts.photograph import jpeg, pixels
-from core.artifacts.source import Artifact, Source
+from core.artifacts.source import Source
 from core.stored import layer_file
 from core.values import Array
 
-MAX_SIDE_PX = 2048
+_MAX_SIDE_PX = 2048
 # Cool colours, since everything in a retina is warm.
 COLOURS = {"vessels": (40, 140, 255), "disc": (255, 255, 255), "exudates": (60, 255, 90), "drusen": (0, 240, 255)}
 
 
+def viewing_side(max_side: int | None) -> int:
+    """The longest side of a picture that is for looking at, and not for measuring."""
+    return min(max_side or _MAX_SIDE_PX, _MAX_SIDE_PX)
+
+
 def overlay(source: Source, max_side: int | None = None) -> Array:
     """RGB with vessels tinted, the disc and lesions outlined, and a cross around the fovea."""
-    max_side = min(max_side or MAX_SIDE_PX, MAX_SIDE_PX)
+    max_side = viewing_side(max_side)
     size = source.size(max_side)
-    picture = pixels(source, max_side)
+    # Pillow's pixels are read-only.
+    picture = np.require(source.pixels(max_side), requirements=("W", "C"))
     stroke = max(1, round(max(size) / 1000))
     if layer_file("vessels") in source.files:
         tinted = cv2.transform(picture, np.column_stack([0.4 * np.eye(3), np.multiply(0.6, COLOURS["vessels"])]))
@@ -32,10 +37,6 @@ def overlay(source: Source, max_side: int | None = None) -> Array:
     if source.result.anatomy:
         _mark_fovea(picture, source.result.anatomy, size[0] / source.result.image.width, stroke)
     return picture
-
-
-def draw_overlay(source: Source, max_side: int | None) -> Artifact:
-    return jpeg(overlay(source, max_side))
 
 
 def _mark_fovea(picture: Array, anatomy: Anatomy, zoom: float, stroke: int) -> None:

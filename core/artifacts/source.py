@@ -10,9 +10,11 @@ from core.imaging.decoding import decode
 from core.imaging.field_of_view import FieldOfView
 from core.imaging.frame import WORKING_SIDE_PX, Frame, prepare_frame
 from core.imaging.photograph import Photograph
+from core.imaging.resampling import resize
 from core.options import Options
 from core.result import Result
 from core.stored import Files, load_field_of_view
+from core.values import Array
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,12 @@ class Source:
 
     def photograph(self, min_side_px: int | None = None) -> Photograph:
         return decode(self.upload(), min_side_px=min_side_px, frame_index=self.options.frame_index)
+
+    def pixels(self, max_side: int | None = None) -> Array:
+        """The upload's RGB, shrunk to fit `max_side`."""
+        size = self.size(max_side)
+        decoded = self.photograph(min(size)).pixels
+        return decoded if decoded.shape[1::-1] == size else resize(decoded, *size)
 
     def working_frame(self) -> Frame:
         return prepare_frame(self.photograph(WORKING_SIDE_PX), WORKING_SIDE_PX, self.fov)

@@ -6,15 +6,14 @@ from typing import get_args
 import cv2
 import numpy as np
 
-from core.artifacts.masks import png
-from core.artifacts.overlay import MAX_SIDE_PX
+from core.artifacts.encoding import png
+from core.artifacts.overlay import viewing_side
 from core.artifacts.source import Artifact, Source
 from core.comparison.change import ChangeLayers
 from core.comparison.result import ComparisonResult, LesionKind
 from core.comparison.visit import RIM_PX
 from core.comparison.warp import Warp
-from core.imaging.frame import WORKING_SIDE_PX, frame_to_upload, from_layer, upload_to_frame
-from core.imaging.resampling import resize
+from core.imaging.frame import WORKING_SIDE_PX, frame_mask, frame_to_upload, from_layer, upload_to_frame, without_rim
 from core.stored import INSIDE
 from core.values import Array
 
@@ -34,22 +33,22 @@ def pictures_of(comparison: ComparisonResult) -> dict[str, DrawPair]:
 
 def draw_aligned(first: Source, second: Source, comparison: ComparisonResult, max_side: int | None) -> Artifact:
     """The second photograph, laid over the first's pixels."""
-    size = first.size(min(max_side or MAX_SIDE_PX, MAX_SIDE_PX))
+    size = first.size(viewing_side(max_side))
     # At about the picture's own resolution, so that warping does not alias.
     diameter_px = 2 * first.fov.radius_px * size[0] / first.fov.width
-    other = second.size(max(1, round(max(second.size()) * diameter_px / (2 * second.fov.radius_px))))
-    pixels = resize(second.photograph(min(other)).pixels, *other)
+    other_side = max(1, round(max(second.size()) * diameter_px / (2 * second.fov.radius_px)))
+    other = second.size(other_side)
     warp = _warp(comparison).between(_resizing(size, first.size()), _resizing(second.size(), other))
-    return png(warp.pull(pixels, size))
+    return png(warp.pull(second.pixels(other_side), size))
 
 
 def draw_change(first: Source, second: Source, comparison: ComparisonResult, max_side: int | None) -> Artifact:
     """The first photograph in grey, dimmed where the second does not reach, with lesions gained, lost and kept."""
     side = WORKING_SIDE_PX
     warp = _warp(comparison).between(frame_to_upload(first.fov, side), upload_to_frame(second.fov, side))
-    earlier, later = first.working_frame(), second.working_frame()
-    shared = earlier.inner_mask(RIM_PX) & warp.pull(later.inner_mask(RIM_PX), (side, side))
-    size = first.size(min(max_side or MAX_SIDE_PX, MAX_SIDE_PX))
+    earlier = first.working_frame()
+    shared = earlier.inner_mask(RIM_PX) & warp.pull(without_rim(frame_mask(second.fov, side), RIM_PX), (side, side))
+    size = first.size(viewing_side(max_side))
 
     def spread(layer: Array) -> Array:
         return from_layer(layer.view(np.uint8) * np.uint8(255), first.fov, size) >= INSIDE

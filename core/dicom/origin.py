@@ -7,13 +7,11 @@ from typing import Any
 
 import highdicom as hd
 from pydicom import Dataset
-from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 from pydicom.uid import UID, SecondaryCaptureImageStorage
 
 from core.artifacts.source import Source
 from core.dicom import header
-from core.dicom.reading import read_object
 from core.imaging.formats.dicom import DicomFile
 from core.imaging.photograph import PRODUCT_NAME, identity_from
 
@@ -43,7 +41,6 @@ def own_code(value: str, meaning: str) -> Code:
 
 EXUDATES = own_code("EXUDATES", "Hard exudate candidates")
 DRUSEN = own_code("DRUSEN", "Drusen candidates")
-RETINA: Code = codes.SCT.Retina
 
 
 class Origin:
@@ -55,11 +52,11 @@ class Origin:
 
     def __init__(self, source: Source) -> None:
         self.source = source
-        data = source.upload().read_bytes()
-        self.dataset = read_object(data)
+        file = DicomFile(source.upload().read_bytes(), max_pixels=None)
+        self.dataset = file.dataset
         self.identity = identity_from(self.dataset)
         # A reference names its frame only when there is a choice.
-        self.frame_number = source.options.frame_index + 1 if DicomFile(data, None).frame_count > 1 else None
+        self.frame_number = source.options.frame_index + 1 if file.frame_count > 1 else None
 
     def uid(self, role: str) -> UID:
         """The same for the same photograph and result, and different for a rerun that finds something else."""

@@ -9,7 +9,7 @@ from pydicom.sr.codedict import codes
 
 from core.artifacts.masks import mask
 from core.artifacts.overlay import COLOURS
-from core.dicom.origin import DRUSEN, EXUDATES, RETINA, Origin
+from core.dicom.origin import DRUSEN, EXUDATES, Origin
 from core.imaging.photograph import PRODUCT_NAME
 from core.values import Section
 
@@ -61,6 +61,6 @@ def _describe(origin: Origin, number: int, layer: str) -> hd.seg.SegmentDescript
         # The report's group of the same name carries these too.
         tracking_id=layer,
         tracking_uid=origin.uid(layer),
-        anatomic_regions=[RETINA],
+        anatomic_regions=[codes.SCT.Retina],
         display_color=hd.color.CIELabColor.from_rgb(*COLOURS[layer]),
     )

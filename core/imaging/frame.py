@@ -12,12 +12,12 @@ import numpy as np
 
 from core.imaging.field_of_view import FieldOfView, find_field_of_view
 from core.imaging.photograph import Photograph
+from core.imaging.polygons import fill_polygon
 from core.imaging.resampling import resize
 from core.values import Array, Point
 
 WORKING_SIDE_PX = 1024
 VERDICT_SIDE_PX = 512
-_SUBPIXEL_BITS = 4
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,7 @@ class Frame:
 
     def inner_mask(self, margin_px: float) -> Array:
         """The field of view without its rim, whose step would pass for a vessel or a lesion."""
-        padded = np.pad(self.mask, 1).astype(np.uint8)
-        return np.asarray(cv2.distanceTransform(padded, cv2.DIST_L2, 3)[1:-1, 1:-1] > margin_px)
+        return without_rim(self.mask, margin_px)
 
 
 def prepare_frame(photograph: Photograph, side: int = WORKING_SIDE_PX, fov: FieldOfView | None = None) -> Frame:
@@ -78,6 +77,12 @@ def frame_to_upload(fov: FieldOfView, side: int, size: tuple[int, int] | None = 
 
 def upload_to_frame(fov: FieldOfView, side: int, size: tuple[int, int] | None = None) -> Array:
     return cv2.invertAffineTransform(frame_to_upload(fov, side, size))
+
+
+def points_in_frame(points: Array, fov: FieldOfView, side: int) -> Array:
+    """The upload's (n, 2) points as a layer's, both (x, y)."""
+    matrix = upload_to_frame(fov, side)
+    return np.asarray(points @ matrix[:, :2].T + matrix[:, 2])
 
 
 def to_layer(image: Array, fov: FieldOfView, side: int) -> Array:
@@ -105,18 +110,17 @@ def from_layer(layer: Array, fov: FieldOfView, size: tuple[int, int] | None = No
 def upload_mask(fov: FieldOfView, size: tuple[int, int] | None = None) -> Array:
     """The field of view as a boolean mask of the upload, or of a copy resized to (width, height)."""
     size = size or (fov.width, fov.height)
-    return _fill((np.array(fov.outline) + 0.5) * np.divide(size, (fov.width, fov.height)) - 0.5, size)
+    outline = (np.array(fov.outline) + 0.5) * np.divide(size, (fov.width, fov.height)) - 0.5
+    return fill_polygon(outline, size, convex=True)
 
 
 def frame_mask(fov: FieldOfView, side: int) -> Array:
-    matrix = upload_to_frame(fov, side)
-    return _fill(np.array(fov.outline) @ matrix[:, :2].T + matrix[:, 2], (side, side))
+    return fill_polygon(points_in_frame(np.array(fov.outline), fov, side), (side, side), convex=True)
 
 
-def _fill(outline: Array, size: tuple[int, int]) -> Array:
-    mask = np.zeros(size[::-1], np.uint8)
-    cv2.fillConvexPoly(mask, np.round(outline * 2**_SUBPIXEL_BITS).astype(np.int32), 1, shift=_SUBPIXEL_BITS)
-    return mask.view(bool)
+def without_rim(mask: Array, margin_px: float) -> Array:
+    padded = np.pad(mask, 1).astype(np.uint8)
+    return np.asarray(cv2.distanceTransform(padded, cv2.DIST_L2, 3)[1:-1, 1:-1] > margin_px)
 
 
 def _masked(rgb: Array, fov: FieldOfView) -> Frame:

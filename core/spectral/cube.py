@@ -8,7 +8,6 @@ import numpy as np
 from core.artifacts.source import Source
 from core.errors import AnalysisError
 from core.imaging.frame import upload_mask, upload_to_frame
-from core.imaging.resampling import resize
 from core.spectral.key import CubeKey
 from core.spectral.result import Spectrum
 from core.spectral.table import Table
@@ -25,8 +24,7 @@ class Cube:
         self.wavelengths_nm = self._key.wavelengths_nm
         self.width, self.height = size = source.size(max_side)
         self.strip_rows = max(1, _STRIP_PIXELS // self.width)
-        pixels = source.photograph(min(size)).pixels
-        self._pixels = pixels if pixels.shape[1::-1] == size else resize(pixels, *size)
+        self._pixels = source.pixels(max_side)
         self._inside = upload_mask(source.fov, size)
 
         layer = self._key.lighting.illumination

@@ -36,7 +36,7 @@ class DicomFile:
     """An opened file, checked against the limits as far as its headers allow."""
 
     def __init__(self, data: bytes, max_pixels: int | None) -> None:
-        self._dataset = dataset = read_object(data)
+        self.dataset = dataset = read_object(data)
         self._syntax = UID(dataset.file_meta.TransferSyntaxUID)
         if self._syntax not in (*UncompressedTransferSyntaxes, *_COMPRESSED_SYNTAXES):
             raise refusals.unsupported("DICOM in a transfer syntax that cannot be read, such as video")
@@ -66,19 +66,19 @@ class DicomFile:
                 if stream := self._checked_stream(frame):
                     jpeg.check_whole(stream)
         differ = any(frame != self._frames[0] for frame in self._frames[1:])
-        return Header(DICOM, self._width, self._height, self.frame_count, differ, identity_from(self._dataset))
+        return Header(DICOM, self._width, self._height, self.frame_count, differ, identity_from(self.dataset))
 
     def photograph(self, frame_index: int, min_side_px: int | None) -> Photograph:
         pixels = self._pixels(self._frames[frame_index], min_side_px)
-        if self._dataset.PhotometricInterpretation == "MONOCHROME1":
+        if self.dataset.PhotometricInterpretation == "MONOCHROME1":
             pixels = 255 - pixels
-        pixels, light = in_its_light(pixels, header.stated_light(self._dataset))
-        stated, has_uids = header.stated(self._dataset), identity_from(self._dataset).is_complete
+        pixels, light = in_its_light(pixels, header.stated_light(self.dataset))
+        stated, has_uids = header.stated(self.dataset), identity_from(self.dataset).is_complete
         return Photograph(pixels, self._width, self._height, light, stated, has_uids)
 
     def _plain_frames(self) -> list[bytes]:
         """The data's length decides, since NumberOfFrames may be missing or too low."""
-        dataset = self._dataset
+        dataset = self.dataset
         samples = 2 if dataset.PhotometricInterpretation == "YBR_FULL_422" else dataset.SamplesPerPixel
         size = self._width * self._height * dataset.BitsAllocated // 8
         data = dataset.PixelData or b""
@@ -90,7 +90,7 @@ class DicomFile:
         return [data[index * size : (index + 1) * size] for index in range(count)]
 
     def _compressed_frames(self, stated_count: int) -> list[bytes]:
-        data = self._dataset.PixelData
+        data = self.dataset.PixelData
         offsets = parse_basic_offsets(data)
         fragments, _ = parse_fragments(data[8 + 4 * len(offsets) :])
         # With no table of offsets, pydicom splits at end markers only if it is told to expect several frames.
@@ -116,7 +116,7 @@ class DicomFile:
         return stream
 
     def _pixels(self, frame: bytes, min_side_px: int | None) -> Array:
-        dataset = self._dataset
+        dataset = self.dataset
         interpretation = dataset.PhotometricInterpretation
         stream = self._checked_stream(frame) if self._is_compressed else None
         if stream and stream.is_lossy:
@@ -138,14 +138,14 @@ class DicomFile:
         return to_rgb8(samples, white=2**bits - 1 if bits < 16 else None)
 
     def _decode_with_pydicom(self, frame: bytes) -> Array:
-        single = Dataset(self._dataset.group_dataset(0x0028))
+        single = Dataset(self.dataset.group_dataset(0x0028))
         single.NumberOfFrames = 1
         # Only uncompressed data follows this tag: a codec's output is scrambled if it is believed.
-        single.PlanarConfiguration = 0 if self._is_compressed else self._dataset.get("PlanarConfiguration") or 0
+        single.PlanarConfiguration = 0 if self._is_compressed else self.dataset.get("PlanarConfiguration") or 0
         single.add_new(
-            "PixelData", self._dataset["PixelData"].VR, encapsulate([frame]) if self._is_compressed else frame
+            "PixelData", self.dataset["PixelData"].VR, encapsulate([frame]) if self._is_compressed else frame
         )
-        single.file_meta = self._dataset.file_meta
+        single.file_meta = self.dataset.file_meta
         syntaxes = {"pylibjpeg": JPEG2000TransferSyntaxes, "pyjpegls": JPEGLSTransferSyntaxes, "pydicom": [RLELossless]}
         plugin = next((plugin for plugin, known in syntaxes.items() if self._syntax in known), "")
         samples, _ = get_decoder(self._syntax).as_array(single, decoding_plugin=plugin)

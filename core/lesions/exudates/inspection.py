@@ -8,14 +8,14 @@ import numpy as np
 from pydantic import Field
 
 from core.errors import AnalysisError
-from core.imaging.frame import Frame, upload_to_frame
+from core.imaging.frame import points_in_frame
+from core.imaging.polygons import fill_polygon
 from core.lesions.exudates.candidates import normalise
 from core.lesions.exudates.features import Features, region_features
 from core.lesions.geometry import Scale, scale_of
 from core.scene import Scene
 from core.values import Array, Frozen, Point
 
-_SUBPIXEL_BITS = 4
 _CHECKING_SIDE_PX = 1024
 # A freehand outline often overshoots its start a little.
 _CROSSING_TOLERANCE = 0.02
@@ -50,10 +50,11 @@ def inspect_region(scene: Scene, polygon: Sequence[Point]) -> Region:
         size = f"{frame.fov.width} x {frame.fov.height}"
         raise AnalysisError("invalid_polygon", f"The polygon leaves the photograph, which is {size} pixels.")
     _require_simple(corners)
-    inside = _cover(corners, frame)
+    # However small the polygon is, it covers the pixel that it lies on.
+    inside = fill_polygon(points_in_frame(corners, frame.fov, frame.side), (frame.side, frame.side)) & frame.mask
     if not inside.any():
         raise AnalysisError("invalid_polygon", "The polygon lies outside the field of view.")
-    (values,) = region_features(normalise(frame).colours, inside).tolist()
+    (values,) = region_features(normalise(frame).colours, inside.view(np.uint8)).tolist()
     features = Features(**{name: round(value, 4) for name, value in zip(Features.model_fields, values, strict=True)})
     scale = scale_of(scene)
     return Region(features=features, geometry=_measure(corners, scale, scene.anatomy.fovea), scale=scale)
@@ -64,20 +65,9 @@ def _require_simple(corners: Array) -> None:
     enlarged = (corners - corners.min(axis=0)) * _CHECKING_SIDE_PX / np.maximum(np.ptp(corners, axis=0), 1e-6)
     outline = enlarged.astype(np.float32)
     area, edge = cv2.contourArea(outline), cv2.arcLength(outline, True)
-    drawn = np.count_nonzero(_fill(enlarged, _CHECKING_SIDE_PX + 1))
+    drawn = np.count_nonzero(fill_polygon(enlarged, (_CHECKING_SIDE_PX + 1,) * 2))
     if cv2.contourArea(corners.astype(np.float32)) < 1 or abs(drawn - area) > _CROSSING_TOLERANCE * area + edge:
         raise AnalysisError("invalid_polygon", "The polygon crosses itself or encloses less than a pixel.")
-
-
-def _cover(corners: Array, frame: Frame) -> Array:
-    """The frame's pixels under the polygon, as 0 and 1. However small it is, it has the one that it lies on."""
-    matrix = upload_to_frame(frame.fov, frame.side)
-    return np.asarray(_fill(corners @ matrix[:, :2].T + matrix[:, 2], frame.side) * frame.mask)
-
-
-def _fill(corners: Array, side: int) -> Array:
-    fixed = np.round(corners * 2**_SUBPIXEL_BITS).astype(np.int32)
-    return cv2.fillPoly(np.zeros((side, side), np.uint8), [fixed], 1, shift=_SUBPIXEL_BITS)
 
 
 def _measure(corners: Array, scale: Scale, fovea: Point | None) -> Geometry:
