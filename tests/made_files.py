@@ -1,7 +1,9 @@
 """One small photograph in every encoding, as (bytes, the mean error that the encoding itself may bring)."""
 
 import io
+import struct
 from functools import cache
+from itertools import accumulate
 
 import cv2
 import gdcm
@@ -42,6 +44,29 @@ def tiff(*pages):
     return buffer.getvalue()
 
 
+def planar_lzw_tiff(samples):
+    """tifffile has no LZW, so OpenCV compresses each plane, and its strips replace those of a plain file."""
+    strips = []
+    for plane in cv2.split(samples):
+        lzw = (cv2.IMWRITE_TIFF_COMPRESSION, cv2.IMWRITE_TIFF_COMPRESSION_LZW, cv2.IMWRITE_TIFF_PREDICTOR, 1)
+        grey = by_opencv(plane, ".tif", cv2.IMWRITE_TIFF_ROWSPERSTRIP, 40, *lzw)
+        page = tifffile.TiffFile(io.BytesIO(grey)).pages.first
+        strips += [grey[start:][:length] for start, length in zip(page.dataoffsets, page.databytecounts, strict=True)]
+    plain = tiff((samples.transpose(2, 0, 1), {"planarconfig": "separate", "rowsperstrip": 40}))
+    file = io.BytesIO(plain)
+    page, lengths = tifffile.TiffFile(file).pages.first, [len(strip) for strip in strips]
+    page.tags["Compression"].overwrite(tifffile.COMPRESSION.LZW)
+    page.tags["StripOffsets"].overwrite(list(accumulate(lengths[:-1], initial=page.dataoffsets[0])))
+    page.tags["StripByteCounts"].overwrite(lengths)
+    return file.getvalue()[: page.dataoffsets[0]] + b"".join(strips)
+
+
+def rle_file(dataset, *segments):
+    offsets = accumulate(map(len, segments[:-1]), initial=64)
+    header = struct.pack(f"<{1 + len(segments)}I", len(segments), *offsets).ljust(64, b"\0")
+    return file_bytes(with_streams(dataset, [header + b"".join(segments)], uid.RLELossless))
+
+
 def without_jfif(stream):
     return stream[:2] + stream[4 + int.from_bytes(stream[4:6]) :]
 
@@ -77,6 +102,38 @@ def _no_preamble(pixels):
     del dataset.file_meta
     dataset.save_as(buffer, implicit_vr=True, little_endian=True)
     return buffer.getvalue()
+
+
+def _rle_across_rows(pixels):
+    """Literal runs of 128, which pay no heed to where a row ends, and a padding run after them."""
+    planes = pixels.transpose(2, 0, 1).reshape(3, -1, 128)
+    segments = (np.insert(runs, 0, 127, axis=1).tobytes() + b"\0\0" for runs in planes)
+    return rle_file(photograph_dataset(pixels), *segments)
+
+
+def _relabelled(dataset, syntax):
+    """Pixel data of a stated length under another syntax, whose UID is as long as its own. pydicom writes no such."""
+    dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
+    dataset["PixelData"].is_undefined_length = False
+    return file_bytes(dataset).replace(uid.ExplicitVRLittleEndian.encode(), syntax.encode())
+
+
+def _rle_of_stated_length(pixels):
+    dataset = photograph_dataset(pixels)
+    dataset.compress(uid.RLELossless)
+    return _relabelled(dataset, uid.RLELossless)
+
+
+def _rle_labelled_subsampled(pixels):
+    dataset = photograph_dataset(_ybr(pixels), PhotometricInterpretation="YBR_FULL")
+    dataset.compress(uid.RLELossless)
+    dataset.PhotometricInterpretation = "YBR_FULL_422"
+    return file_bytes(dataset)
+
+
+def _by_plane_with_alpha(pixels):
+    planes = deepened(cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA), 16).transpose(2, 0, 1)
+    return tiff((planes, {"planarconfig": "separate", "extrasamples": ["unassalpha"]}))
 
 
 def _palette(pixels):
@@ -139,6 +196,18 @@ ENCODINGS = {
     ),
     "tiff by plane": (lambda p: tiff((p.transpose(2, 0, 1), {"planarconfig": "separate"})), 0),
     "tiff 16 by plane": (lambda p: tiff((deepened(p, 14).transpose(2, 0, 1), {"planarconfig": "separate"})), 0),
+    "tiff 16 by plane lzw": (lambda p: planar_lzw_tiff(deepened(p, 12)), 0),
+    "tiff 16 by plane tiled": (
+        lambda p: tiff(
+            (deepened(p, 16).transpose(2, 0, 1), {"planarconfig": "separate", "tile": (32, 32), "compression": "zlib"})
+        ),
+        0,
+    ),
+    "tiff 16 by plane with alpha": (_by_plane_with_alpha, 0),
+    "tiff float": (lambda p: tiff((np.float32(p / 255), {})), 0),
+    "tiff float to 255": (lambda p: tiff((np.float32(p), {"compression": "zlib"})), 0),
+    "tiff double after a thumbnail": (lambda p: tiff((p[::4, ::4] / 255, {"subfiletype": 1}), (p / 255, {})), 0),
+    "tiff float by plane lzw": (lambda p: planar_lzw_tiff(np.float32(p / 255)), 0),
     "tiff 16 tiled": (lambda p: tiff((deepened(p, 16), {"tile": (32, 32), "compression": "zlib"})), 0),
     "tiff marked thumbnail first": (lambda p: tiff((p[::4, ::4], {"subfiletype": 1}), (p, {})), 0),
     "tiff unmarked thumbnail": (lambda p: tiff((p, {}), (retina(30, 24), {})), 0),
@@ -188,6 +257,15 @@ ENCODINGS = {
     ),
     "dicom unmarked rgb": (lambda p: file_bytes(with_streams(photograph_dataset(p), [_unmarked_rgb_jpeg(p)])), 2.5),
     "dicom rle": (lambda p: compressed(photograph_dataset(p), uid.RLELossless), 0),
+    "dicom rle 16": (lambda p: compressed(photograph_dataset(deepened(p, 12), BitsStored=12), uid.RLELossless), 0),
+    "dicom rle ybr": (
+        lambda p: compressed(photograph_dataset(_ybr(p), PhotometricInterpretation="YBR_FULL"), uid.RLELossless),
+        1,
+    ),
+    "dicom rle labelled 422": (_rle_labelled_subsampled, 1),
+    "dicom rle across rows": (_rle_across_rows, 0),
+    "dicom rle of stated length": (_rle_of_stated_length, 0),
+    "dicom plain labelled rle": (lambda p: _relabelled(photograph_dataset(p), uid.RLELossless), 0),
     "dicom jpeg-ls": (lambda p: compressed(photograph_dataset(p), uid.JPEGLSLossless), 0),
     "dicom jpeg 2000": (lambda p: compressed(photograph_dataset(p), uid.JPEG2000Lossless), 0),
     "dicom jpeg 2000 16": (lambda p: compressed(photograph_dataset(deepened(p, 16)), uid.JPEG2000Lossless), 0),

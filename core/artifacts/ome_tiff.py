@@ -9,6 +9,7 @@ import uuid
 from collections.abc import Sequence
 
 import numpy as np
+from tifffile import OmeXml
 
 # Cubes of large photographs pass classic TIFF's 4 GB.
 _BIGTIFF = struct.Struct("<2sHHHQ")
@@ -55,8 +56,6 @@ def header(width: int, height: int, wavelengths_nm: Sequence[int], strip_rows: i
 
 
 def _ome_xml(width: int, height: int, wavelengths_nm: Sequence[int], description: str) -> bytes:
-    from tifffile import OmeXml
-
     # The default identifier would hold this machine's network address.
     ome = OmeXml(UUID=uuid.uuid4().urn, Creator="Fundusight")
     channels = {

@@ -4,9 +4,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
+from PIL import UnidentifiedImageError
+
 from core.errors import AnalysisError
+from core.imaging.formats.deep_tiff import FloatTiffFile
 from core.imaging.formats.pictures import PictureFile
-from core.imaging.formats.signatures import DICOM, media_type_of
+from core.imaging.formats.signatures import DICOM, TIFF, media_type_of
 from core.imaging.photograph import DicomIdentity, Header, Photograph, identity_from
 from core.imaging.refusals import failures_as_damage
 
@@ -55,9 +58,14 @@ def decode(path: Path, *, min_side_px: int | None = None, frame_index: int = 0) 
 
 def _open(data: bytes, max_pixels: int | None) -> _OpenedFile:
     media_type = media_type_of(data)
-    if media_type != DICOM:
-        return PictureFile(data, media_type, max_pixels)
-    # pydicom and its codecs take a while to load, and many deployments never see DICOM.
-    from core.imaging.formats.dicom import DicomFile
+    if media_type == DICOM:
+        # pydicom and its codecs take a while to load, and many deployments never see DICOM.
+        from core.imaging.formats.dicom import DicomFile
 
-    return DicomFile(data, max_pixels)
+        return DicomFile(data, max_pixels)
+    try:
+        return PictureFile(data, media_type, max_pixels)
+    except UnidentifiedImageError:
+        if media_type != TIFF:
+            raise
+    return FloatTiffFile(data, max_pixels)

@@ -1,6 +1,6 @@
 """Why a file cannot be read, in words that never quote it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from core.errors import AnalysisError
@@ -16,6 +16,11 @@ def unsupported(what: str) -> AnalysisError:
         "unsupported_format",
         f"The file is {what}. Send the photograph as JPEG, PNG, TIFF, BMP, PPM, WebP, JPEG 2000 or DICOM.",
     )
+
+
+def unsupported_variant(what: str, remedy: str) -> AnalysisError:
+    """For a file whose format is read, but not as it was saved."""
+    return AnalysisError("unsupported_format", f"The file is {what}. Save the photograph {remedy}.")
 
 
 def truncated() -> AnalysisError:
@@ -48,11 +53,11 @@ def check_frame_count(count: int) -> None:
 
 
 @contextmanager
-def failures_as_damage() -> Iterator[None]:
+def failures_as_damage(refusal: Callable[[], AnalysisError] = damaged) -> Iterator[None]:
     """Decoders fail on damaged input with every kind of exception, and their messages may quote the header."""
     try:
         yield
     except (AnalysisError, MemoryError):
         raise
     except Exception:
-        raise damaged() from None
+        raise refusal() from None

@@ -3,12 +3,13 @@
 from itertools import islice
 
 import numpy as np
-from pydicom import Dataset
-from pydicom.encaps import encapsulate, generate_frames, parse_basic_offsets, parse_fragments
+from pydicom import Dataset, FileMetaDataset
+from pydicom.encaps import encapsulate, generate_frames, parse_fragments
 from pydicom.pixels.decoders.base import get_decoder
 from pydicom.pixels.processing import apply_color_lut, convert_color_space
 from pydicom.uid import (
     UID,
+    ExplicitVRLittleEndian,
     JPEG2000TransferSyntaxes,
     JPEGLSTransferSyntaxes,
     JPEGTransferSyntaxes,
@@ -19,7 +20,7 @@ from pydicom.uid import (
 from core.dicom import header
 from core.dicom.reading import read_object
 from core.imaging import refusals
-from core.imaging.formats import jpeg
+from core.imaging.formats import jpeg, jpeg_2000, rle
 from core.imaging.formats.samples import to_rgb8
 from core.imaging.formats.signatures import DICOM
 from core.imaging.light import in_its_light
@@ -29,7 +30,9 @@ from core.values import Array
 _JPEG_SYNTAXES = (*JPEGTransferSyntaxes, "1.2.840.10008.1.2.4.53", "1.2.840.10008.1.2.4.55")
 _COMPRESSED_SYNTAXES = (*_JPEG_SYNTAXES, *JPEGLSTransferSyntaxes, *JPEG2000TransferSyntaxes, RLELossless)
 _UNDEFINED_LENGTH = 0xFFFFFFFF
-_JPEG_2000_START = b"\xff\x4f\xff\x51"
+_ITEM_TAG = b"\xfe\xff\x00\xe0"
+_OFFSET_BYTES = 4
+_MAX_COMPONENTS = 4
 
 
 class DicomFile:
@@ -50,7 +53,12 @@ class DicomFile:
             raise refusals.unsupported("a DICOM object that is no photograph, such as a segmentation")
         stated_count = int(dataset.get("NumberOfFrames") or 1)
         refusals.check_frame_count(stated_count)
-        self._is_compressed = getattr(dataset.get_item("PixelData"), "length", None) == _UNDEFINED_LENGTH
+        stated_length = getattr(dataset.get_item("PixelData"), "length", 0)
+        # Tools that convert files leave behind fragments of a stated length, and plain pixels labelled as compressed.
+        has_fragments = self._syntax in _COMPRESSED_SYNTAXES and (dataset.PixelData or b"").startswith(_ITEM_TAG)
+        self._is_compressed = has_fragments or stated_length == _UNDEFINED_LENGTH
+        if has_fragments and len(dataset.PixelData) < stated_length < _UNDEFINED_LENGTH:
+            raise refusals.truncated()
         self._frames = self._compressed_frames(stated_count) if self._is_compressed else self._plain_frames()
         refusals.check_frame_count(self.frame_count)
         if self.frame_count < max(stated_count, 1):
@@ -63,7 +71,9 @@ class DicomFile:
     def header(self) -> Header:
         if self._is_compressed:
             for frame in self._frames:
-                if stream := self._checked_stream(frame):
+                if self._syntax == RLELossless:
+                    self._rle_segments(frame)
+                elif stream := self._checked_stream(frame):
                     jpeg.check_whole(stream)
         differ = any(frame != self._frames[0] for frame in self._frames[1:])
         return Header(DICOM, self._width, self._height, self.frame_count, differ, identity_from(self.dataset))
@@ -91,44 +101,57 @@ class DicomFile:
 
     def _compressed_frames(self, stated_count: int) -> list[bytes]:
         data = self.dataset.PixelData
-        offsets = parse_basic_offsets(data)
-        fragments, _ = parse_fragments(data[8 + 4 * len(offsets) :])
+        table_bytes = int.from_bytes(data[4:8], "little")
+        refusals.check_frame_count(table_bytes // _OFFSET_BYTES)
+        fragments, _ = parse_fragments(data[8 + table_bytes :])
         # With no table of offsets, pydicom splits at end markers only if it is told to expect several frames.
         expected = fragments if self._syntax == RLELossless else min(fragments, max(stated_count, 2))
         frames = generate_frames(data, number_of_frames=expected)
         return list(islice(frames, refusals.MAX_FRAMES + 1))
 
+    def _rle_segments(self, frame: bytes) -> list[memoryview]:
+        """In the order of a pixel's bytes, each sample's low byte first."""
+        sample_bytes = self.dataset.BitsAllocated // 8
+        segments = rle.segments_of(frame, (self._width, self._height), self.dataset.SamplesPerPixel * sample_bytes)
+        samples = (segments[first : first + sample_bytes] for first in range(0, len(segments), sample_bytes))
+        return [segment for sample in samples for segment in reversed(sample)]
+
     def _checked_stream(self, frame: bytes) -> jpeg.Jpeg | None:
         """Hold a compressed frame to the header's size, which is what the limits were applied to."""
-        stream = None
-        if self._syntax == RLELossless:
-            return None
-        if frame.startswith(jpeg.START):
-            stream = jpeg.parse(frame)
-            size = stream.width, stream.height
-            if stream.is_lossy and stream.precision != 8:
-                raise refusals.unsupported(f"DICOM holding a lossy JPEG of {stream.precision} bits a sample")
-        else:
-            start = frame.index(_JPEG_2000_START)
-            size = int.from_bytes(frame[start + 8 : start + 12]), int.from_bytes(frame[start + 12 : start + 16])
-        if size != (self._width, self._height):
+        stream = jpeg.parse(frame) if frame.startswith(jpeg.START) else jpeg_2000.parse(frame)
+        if (stream.width, stream.height) != (self._width, self._height):
             raise refusals.damaged("its picture is not the size that its DICOM header states")
+        if stream.components > _MAX_COMPONENTS:
+            raise refusals.damaged("its picture has more channels than a photograph")
+        if isinstance(stream, jpeg_2000.Codestream):
+            return None
+        if stream.is_lossy and stream.precision != 8:
+            what = f"DICOM holding a lossy JPEG of {stream.precision} bits a sample"
+            raise refusals.unsupported_variant(what, "uncompressed, or as JPEG Lossless, JPEG-LS or JPEG 2000")
         return stream
 
     def _pixels(self, frame: bytes, min_side_px: int | None) -> Array:
         dataset = self.dataset
         interpretation = dataset.PhotometricInterpretation
-        stream = self._checked_stream(frame) if self._is_compressed else None
-        if stream and stream.is_lossy:
+        if not self._is_compressed:
+            syntax = self._syntax if self._syntax in UncompressedTransferSyntaxes else ExplicitVRLittleEndian
+            samples = self._decode_with_pydicom(frame, syntax, by_plane=bool(dataset.get("PlanarConfiguration")))
+        elif self._syntax == RLELossless:
+            if interpretation == "YBR_FULL_422":
+                # RLE has no subsampling: the label is left over from a JPEG.
+                dataset.PhotometricInterpretation = "YBR_FULL"
+            plain = rle.expand(self._rle_segments(frame), (self._width, self._height))
+            samples = self._decode_with_pydicom(plain, ExplicitVRLittleEndian)
+        elif (stream := self._checked_stream(frame)) and stream.is_lossy:
             return jpeg.decode(stream, min_side_px, labelled_rgb=interpretation == "RGB")
-        if stream and stream.precision == 8 and self._syntax in _JPEG_SYNTAXES:
+        elif stream and stream.precision == 8 and self._syntax in _JPEG_SYNTAXES:
             # GDCM, which pydicom would use, can abort the process on a damaged stream.
             samples = jpeg.decode(stream, None)
             samples = samples if stream.components == 3 else samples[..., 0]
             if interpretation.startswith("YBR_FULL"):
                 samples = convert_color_space(samples, "YBR_FULL", "RGB")
         else:
-            samples = self._decode_with_pydicom(frame)
+            samples = self._decode_with_pydicom(encapsulate([frame]), self._syntax)
         if interpretation == "PALETTE COLOR":
             return to_rgb8(apply_color_lut(samples, dataset))
         bits = int(dataset.get("BitsStored") or dataset.BitsAllocated)
@@ -137,16 +160,14 @@ class DicomFile:
         samples = np.ascontiguousarray(samples, samples.dtype.newbyteorder("="))
         return to_rgb8(samples, white=2**bits - 1 if bits < 16 else None)
 
-    def _decode_with_pydicom(self, frame: bytes) -> Array:
+    def _decode_with_pydicom(self, pixel_data: bytes, syntax: UID, *, by_plane: bool = False) -> Array:
+        """Only data that was never compressed can be `by_plane`: a codec's output is scrambled if it is believed."""
         single = Dataset(self.dataset.group_dataset(0x0028))
-        single.NumberOfFrames = 1
-        # Only uncompressed data follows this tag: a codec's output is scrambled if it is believed.
-        single.PlanarConfiguration = 0 if self._is_compressed else self.dataset.get("PlanarConfiguration") or 0
-        single.add_new(
-            "PixelData", self.dataset["PixelData"].VR, encapsulate([frame]) if self._is_compressed else frame
-        )
-        single.file_meta = self.dataset.file_meta
-        syntaxes = {"pylibjpeg": JPEG2000TransferSyntaxes, "pyjpegls": JPEGLSTransferSyntaxes, "pydicom": [RLELossless]}
-        plugin = next((plugin for plugin, known in syntaxes.items() if self._syntax in known), "")
-        samples, _ = get_decoder(self._syntax).as_array(single, decoding_plugin=plugin)
+        single.NumberOfFrames, single.PlanarConfiguration = 1, int(by_plane)
+        single.add_new("PixelData", self.dataset["PixelData"].VR, pixel_data)
+        single.file_meta = FileMetaDataset()
+        single.file_meta.TransferSyntaxUID = syntax
+        plugins = {"pylibjpeg": JPEG2000TransferSyntaxes, "pyjpegls": JPEGLSTransferSyntaxes}
+        plugin = next((plugin for plugin, known in plugins.items() if syntax in known), "")
+        samples, _ = get_decoder(syntax).as_array(single, decoding_plugin=plugin)
         return samples

@@ -8,13 +8,13 @@ from typing import Any
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image
 
 from core.imaging import refusals
-from core.imaging.formats import jpeg
+from core.imaging.formats import deep_tiff, jpeg, jpeg_2000
 from core.imaging.formats.pages import photograph_pages, tiff_tags
-from core.imaging.formats.samples import pillow_samples, to_rgb8, upright, upright_size
-from core.imaging.formats.signatures import CAMERA_RAW
+from core.imaging.formats.samples import opencv_samples, pillow_samples, to_rgb8, upright, upright_size
+from core.imaging.formats.signatures import TIFF
 from core.imaging.light import in_its_light
 from core.imaging.photograph import Header, Photograph
 from core.values import Array
@@ -28,14 +28,14 @@ cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 _PILLOW_FORMATS = {
     "image/jpeg": "JPEG",
     "image/png": "PNG",
-    "image/tiff": "TIFF",
+    TIFF: "TIFF",
     "image/bmp": "BMP",
     "image/x-portable-pixmap": "PPM",
     "image/webp": "WEBP",
     "image/jp2": "JPEG2000",
 }
 _TIFF = ExifTags.Base
-_WHITE_IS_ZERO, _BY_PLANE = 0, 2
+_WHITE_IS_ZERO = 0
 
 
 class PictureFile:
@@ -49,12 +49,6 @@ class PictureFile:
             self._image = Image.open(io.BytesIO(data), formats=[self._format])
         except Image.DecompressionBombError:
             raise refusals.too_large("its header claims far more pixels than the limit") from None
-        except UnidentifiedImageError:
-            if self._format != "TIFF":
-                raise
-            raise refusals.unsupported(
-                f"a TIFF of floating-point colour or with a broken header, or {CAMERA_RAW}"
-            ) from None
         self._pages = photograph_pages(
             self._image, file_size=len(data), max_pixels=max_pixels, current_pixels=self._pixels
         )
@@ -104,7 +98,8 @@ class PictureFile:
         if self._format == "JPEG":
             stream = jpeg.parse(data)
             if stream.precision != 8:
-                raise refusals.unsupported(f"a JPEG of {stream.precision} bits a sample")
+                what = f"a JPEG of {stream.precision} bits a sample"
+                raise refusals.unsupported_variant(what, "as 8-bit JPEG or PNG")
             refusals.check_size(stream.width, stream.height, self._max_pixels)
             jpeg.check_whole(stream)
         elif self._format == "PNG":
@@ -118,7 +113,7 @@ class PictureFile:
             _require(len(data) > int.from_bytes(first_directory, "little" if data[:2] == b"II" else "big") + 14)
 
     def _check_pixel_data(self) -> None:
-        """Refuse a file that is shorter than its header promises."""
+        """Refuse a file that is shorter than its header promises, or whose compression cannot be read."""
         image, data = self._image, self._data
         if self._format == "JPEG2000":
             _require(data.rfind(b"\xff\xd9") >= 0)
@@ -132,6 +127,8 @@ class PictureFile:
             for page in self._pages:
                 image.seek(page)
                 tags = tiff_tags(image)
+                if self._is_deep():
+                    deep_tiff.check_compression(tags.get(_TIFF.Compression, 1))
                 starts = tags.get(_TIFF.StripOffsets) or tags.get(_TIFF.TileOffsets, ())
                 lengths = tags.get(_TIFF.StripByteCounts) or tags.get(_TIFF.TileByteCounts, ())
                 _require(all(start + length <= len(data) for start, length in zip(starts, lengths, strict=False)))
@@ -145,41 +142,26 @@ class PictureFile:
         if self._format == "PPM":
             return int(re.sub(rb"#.*", b"", self._data[: self._image.tile[0].offset]).split()[3])
         if self._format == "JPEG2000":
-            # The first component's depth, less one, stands 42 bytes into the codestream.
-            return int(2 ** (1 + (self._data[self._data.index(b"\xff\x4f\xff\x51") + 42] & 0x7F)) - 1)
+            return int(2 ** jpeg_2000.parse(self._data).precision - 1)
         return 255
 
     def _pixels(self, min_side_px: int | None) -> Array:
         if self._format == "JPEG":
             start = getattr(self._image, "offset", 0)
             return jpeg.decode(jpeg.parse(self._data[start:]), min_side_px)
-        white = self._stated_white()
-        if white <= 255 or self._image.mode == "CMYK":
+        if not self._is_deep():
             return to_rgb8(pillow_samples(self._image))
-        # Pillow keeps only the top byte of deep colour, which leaves four bits of a 12-bit picture.
-        tags: Any = tiff_tags(self._image)
-        if tags.get(_TIFF.PlanarConfiguration) == _BY_PLANE and tags.get(_TIFF.SamplesPerPixel, 1) > 1:
-            return upright(to_rgb8(self._planar_tiff_samples()), tags.get(_TIFF.Orientation, 1))
-        # Only PPM and JPEG 2000 are delivered at their stated depth; a full word says nothing of the sensor.
-        is_exact = white < 65535 and self._format != "TIFF"
-        pixels = to_rgb8(self._deep_samples(), white if is_exact else None)
-        return 255 - pixels if tags.get(_TIFF.PhotometricInterpretation) == _WHITE_IS_ZERO else pixels
+        if self._format == "TIFF":
+            pixels = to_rgb8(deep_tiff.read_samples(self._data, self._image.tell()))
+            is_negative = tiff_tags(self._image).get(_TIFF.PhotometricInterpretation) == _WHITE_IS_ZERO
+            return 255 - pixels if is_negative else pixels
+        white = self._stated_white()
+        # A full word says nothing of the sensor.
+        return to_rgb8(opencv_samples(self._data, self._image.tell()), white if white < 65535 else None)
 
-    def _deep_samples(self) -> Array:
-        encoded, page = np.frombuffer(self._data, np.uint8), self._image.tell()
-        _, (samples,) = cv2.imdecodemulti(encoded, cv2.IMREAD_UNCHANGED, range=(page, page + 1))
-        if samples.ndim == 2:
-            return samples
-        return cv2.cvtColor(samples, cv2.COLOR_BGR2RGB if samples.shape[2] == 3 else cv2.COLOR_BGRA2RGBA, dst=samples)
-
-    def _planar_tiff_samples(self) -> Array:
-        """OpenCV scrambles deep colour that is stored plane by plane."""
-        import tifffile
-
-        if tiff_tags(self._image).get(_TIFF.Compression, 1) not in tifffile.TIFF.DECOMPRESSORS:
-            raise refusals.unsupported("a 16-bit TIFF stored plane by plane with a compression other than Deflate")
-        planes = tifffile.imread(io.BytesIO(self._data), key=self._image.tell(), maxworkers=1)
-        return np.ascontiguousarray(np.moveaxis(planes, 0, -1))
+    def _is_deep(self) -> bool:
+        """Whether Pillow would keep only the top byte, which leaves four bits of a 12-bit picture."""
+        return self._stated_white() > 255 and self._image.mode != "CMYK"
 
 
 def _require(is_whole: bool | np.bool_) -> None:

@@ -21,6 +21,18 @@ def pillow_samples(image: Image.Image) -> Array:
     return np.asarray(image if image.mode == mode else image.convert(mode))
 
 
+def opencv_samples(data: bytes, page_index: int = 0) -> Array:
+    """A picture of any depth as grey, RGB or RGBA."""
+    encoded = np.frombuffer(data, np.uint8)
+    _, (samples,) = cv2.imdecodemulti(encoded, cv2.IMREAD_UNCHANGED, range=(page_index, page_index + 1))
+    if samples.dtype == np.float64:
+        with np.errstate(over="ignore"):
+            samples = samples.astype(np.float32)
+    if samples.ndim == 2:
+        return samples
+    return cv2.cvtColor(samples, cv2.COLOR_BGR2RGB if samples.shape[2] == 3 else cv2.COLOR_BGRA2RGBA, dst=samples)
+
+
 def to_rgb8(samples: Array, white: int | None = None) -> Array:
     """Grey, grey and alpha, RGB or RGBA of any depth as 8-bit RGB. `white` is the level of white, if stated."""
     samples = samples.reshape(*samples.shape[:2], -1)
@@ -38,7 +50,8 @@ def to_rgb8(samples: Array, white: int | None = None) -> Array:
 
 def _to_8_bits(samples: Array, white: int | None) -> Array:
     if samples.dtype not in (np.uint8, np.uint16):
-        samples = np.nan_to_num(samples.astype(np.float32), copy=False, posinf=0).clip(0, None)
+        # NaN, infinities and negative values become black.
+        samples = np.where((samples > 0) & (samples < np.inf), samples, 0).astype(np.float32, copy=False)
     return cv2.convertScaleAbs(samples, alpha=255 / (white or _white_level(samples)))
 
 

@@ -6,6 +6,7 @@ from core.errors import AnalysisError
 from core.imaging.refusals import unsupported
 
 DICOM = "application/dicom"
+TIFF = "image/tiff"
 CAMERA_RAW = "a camera RAW file"
 
 _REFUSED = {
@@ -29,7 +30,7 @@ _REFUSED = {
 _READ = {
     rb"\xff\xd8\xff": "image/jpeg",
     rb"\x89PNG\r\n\x1a\n": "image/png",
-    rb"II[*+]\0|MM\0[*+]": "image/tiff",
+    rb"II[*+]\0|MM\0[*+]": TIFF,
     rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0": "image/bmp",
     rb"P[2356]\s+[#0-9]": "image/x-portable-pixmap",
     rb"RIFF....WEBP": "image/webp",

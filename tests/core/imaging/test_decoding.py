@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import cv2
 import numpy as np
 import pytest
@@ -9,11 +7,12 @@ from core.imaging.decoding import decode, inspect
 from core.imaging.photograph import Stated
 from tests.made_dicom import code, file_bytes, jpeg_bytes, jpeg_dataset, photograph_dataset, with_streams
 from tests.made_files import ENCODINGS, by_opencv, deepened, encoded, jpeg_lossless, retina, saved, tiff
+from training.datasets import DATA
 
 pytestmark = pytest.mark.filterwarnings("ignore:::pydicom[.].*")
 
 MAX_PIXELS = 64_000_000
-SHARED_DICOM = Path(__file__).parents[4] / "shared/data/dicom"
+SHARED_DICOM = DATA / "dicom"
 
 
 @pytest.fixture
@@ -73,7 +72,7 @@ def test_noisy_12_bit_samples_are_not_darkened_by_a_white_caption(write):
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF", "deep TIFF", "deep planar TIFF"])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF", "deep TIFF", "deep planar TIFF", "float TIFF"])
 def test_orientation_is_applied_once(write, kind, orientation):
     image = Image.fromarray(retina())
     exif = image.getexif()
@@ -83,6 +82,8 @@ def test_orientation_is_applied_once(write, kind, orientation):
     tag, deep = {"extratags": [(274, "H", 1, orientation)]}, deepened(retina(), 16)
     if kind == "deep TIFF":
         path = write(tiff((deep, tag)))
+    elif kind == "float TIFF":
+        path = write(tiff((np.float32(retina() / 255), tag)))
     elif kind == "deep planar TIFF":
         path = write(tiff((deep.transpose(2, 0, 1), tag | {"planarconfig": "separate"})))
     else:
@@ -173,6 +174,7 @@ def test_colour_survives_darkness_haze_and_a_white_surround(write):
         lambda grey: by_opencv(deepened(grey, 16), ".png"),
         lambda grey: by_opencv(deepened(grey, 12), ".pgm"),
         lambda grey: saved(grey.astype(np.float32) / 255, "TIFF"),
+        lambda grey: tiff((grey / 255, {"photometric": "minisblack"})),
         lambda grey: tiff((255 - grey, {"photometric": "miniswhite"})),
         lambda grey: tiff((deepened(255 - grey, 16), {"photometric": "miniswhite"})),
         lambda grey: file_bytes(photograph_dataset(grey)),

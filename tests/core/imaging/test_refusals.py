@@ -1,3 +1,4 @@
+import io
 import random
 import struct
 import subprocess
@@ -8,13 +9,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 from pydicom import uid
 
 from core.errors import AnalysisError
 from core.imaging.decoding import decode, inspect
 from tests.made_dicom import file_bytes, jpeg_bytes, jpeg_dataset, photograph_dataset, with_streams
-from tests.made_files import ENCODINGS, deepened, encoded, in_syntax, jpeg_lossless, retina, saved, tiff
+from tests.made_files import ENCODINGS, deepened, encoded, in_syntax, jpeg_lossless, retina, rle_file, saved, tiff
 
 MAX_PIXELS = 1_000_000
 
@@ -33,6 +35,11 @@ def refusal(tmp_path):
     return refusal
 
 
+def twelve_bit_jpeg():
+    """Its header alone says so."""
+    return jpeg_bytes(retina()).replace(b"\xff\xc0\x00\x11\x08", b"\xff\xc1\x00\x11\x0c")
+
+
 @pytest.mark.parametrize(
     ("data", "name"),
     [
@@ -42,7 +49,11 @@ def refusal(tmp_path):
         (b"II*\0\x10\0\0\0CR\2\0", "RAW"),
         (tiff((retina(), {"extratags": [(50706, "B", 4, (1, 4, 0, 0))]})), "RAW"),
         (tiff((retina(), {"subfiletype": 1})), "RAW"),
-        (tiff((retina().astype(np.float32), {})), "floating-point"),
+        (tiff((retina().astype(np.float16), {})), "16-bit floating-point samples"),
+        (tiff(*[(retina().astype(np.float32), {})] * 2), "several pages"),
+        (tiff((deepened(retina(), 16), {"compression": "lzma"})), "compression"),
+        (twelve_bit_jpeg(), "JPEG of 12 bits"),
+        (file_bytes(with_streams(jpeg_dataset(retina()), [twelve_bit_jpeg()])), "lossy JPEG of 12 bits"),
         (saved(retina(), "GIF"), "GIF"),
         (b"PK\3\4", "ZIP"),
         (b'<?xml version="1.0"?>\n<svg/>', "SVG"),
@@ -109,6 +120,40 @@ def stream_larger_than_its_header():
     return file_bytes(with_streams(jpeg_dataset(retina()), [jpeg_bytes(np.zeros((2000, 2000), np.uint8))]))
 
 
+def runs_of_128(count, side):
+    return rle_file(photograph_dataset(np.zeros((side, side), np.uint8)), b"\x81\x07" * count)
+
+
+def thousands_of_channels():
+    data = encoded("dicom jpeg 2000")
+    count_at = data.index(b"\xff\x4f\xff\x51") + 40
+    return data[:count_at] + struct.pack(">H", 16000) + data[count_at + 2 :]
+
+
+def endless_offset_table():
+    dataset = jpeg_dataset(retina())
+    dataset.PixelData = b"\xfe\xff\x00\xe0" + struct.pack("<I", 4_000_000) + b"\1" * 4_000_000 + dataset.PixelData[12:]
+    return file_bytes(dataset)
+
+
+def strip_that_inflates_past_its_size():
+    file = io.BytesIO(tiff((np.zeros((3, 64, 64), np.uint16), {"planarconfig": "separate", "compression": "zlib"})))
+    tags, strip = tifffile.TiffFile(file).pages.first.tags, zlib.compress(bytes(60_000_000))
+    tags["StripByteCounts"].overwrite([len(strip)] * 3, dtype="I")
+    tags["StripOffsets"].overwrite([len(file.getvalue())] * 3)
+    return file.getvalue() + strip
+
+
+def peak_bytes(action):
+    """Of a second call, since the first may load libraries."""
+    action()
+    tracemalloc.start()
+    action()
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak
+
+
 @pytest.mark.parametrize(
     ("make", "code"),
     [
@@ -116,18 +161,33 @@ def stream_larger_than_its_header():
         (lambda: encoded("png")[:16] + struct.pack(">II", 60000, 60000) + encoded("png")[24:], "image_too_large"),
         (lambda: b"P6 30000 30000 255\n", "image_too_large"),
         (stream_larger_than_its_header, "damaged_image"),
+        (lambda: runs_of_128(1_000_000, side=64), "damaged_image"),
+        (lambda: runs_of_128(100, side=1000), "damaged_image"),
+        (thousands_of_channels, "damaged_image"),
+        (endless_offset_table, "too_many_frames"),
         (lambda: encoded("dicom no preamble") + bytes(8_000_000), "damaged_image"),
         (lambda: encoded("jpeg progressive")[:-2] + b"\xff\xda" * 500 + b"\xff\xd9", "damaged_image"),
     ],
 )
 def test_bombs_cost_little_memory(refusal, make, code):
     data = make()
-    refusal(data)
-    tracemalloc.start()
-    error = refusal(data)
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    assert (error.code, peak < 20e6) == (code, True)
+    assert refusal(data).code == code
+    assert peak_bytes(lambda: refusal(data)) < 20e6
+
+
+def test_runs_are_never_expanded_far_past_the_picture(refusal):
+    data = runs_of_128(1_000_000, side=1000)
+    assert "expands past the size" in refusal(data, decode).message
+    assert peak_bytes(lambda: refusal(data, decode)) < 20e6
+
+
+def test_runs_that_end_early_are_not_filled_in(refusal):
+    assert "is lost" in refusal(rle_file(photograph_dataset(retina()[..., 0]), b"\xf0\x07" * 600), decode).message
+
+
+def test_a_tiff_strip_is_inflated_only_to_its_size(tmp_path):
+    (path := tmp_path / "planes.tif").write_bytes(strip_that_inflates_past_its_size())
+    assert peak_bytes(lambda: decode(path)) < 20e6
 
 
 def damaged(data, chance):
