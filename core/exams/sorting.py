@@ -21,7 +21,7 @@ class Shot:
 
 def sort_shots(shots: Sequence[Shot]) -> list[SortedPhotograph]:
     """An entry for each shot, in order. Of each eye and field, the best is an accepted one, then the highest scored."""
-    rerun = {shot.rerun_of for shot in shots if shot.result}
+    rerun = _replaced(shots)
     entries = [_entry(shot, rerun=shot.job_id in rerun) for shot in shots]
     # The id settles ties, so that the order of arrival never matters.
     placed = sorted(
@@ -33,6 +33,17 @@ def sort_shots(shots: Sequence[Shot]) -> list[SortedPhotograph]:
 
 def merit(photograph: SortedPhotograph) -> tuple[bool, float]:
     return photograph.verdict == "accept", photograph.score or 0
+
+
+def _replaced(shots: Sequence[Shot]) -> set[str]:
+    """The jobs that a rerun with a result stands in for, also where reruns in between have none."""
+    earlier = {shot.job_id: shot.rerun_of for shot in shots}
+    replaced = set()
+    for job_id in (shot.rerun_of for shot in shots if shot.result):
+        while job_id:
+            replaced.add(job_id)
+            job_id = earlier.get(job_id)
+    return replaced
 
 
 def _entry(shot: Shot, *, rerun: bool) -> SortedPhotograph:

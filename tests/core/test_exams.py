@@ -156,6 +156,13 @@ def test_a_rerun_replaces_its_job_once_it_has_a_verdict():
     assert uses([first, Shot("job_failed", Options(), None, first.job_id)]) == ["best", "not_analysed"]
 
 
+def test_a_rerun_of_a_failed_rerun_replaces_the_first_job():
+    first = shot("right", "macula")
+    failed = Shot("job_failed", Options(), None, first.job_id)
+    last = replace(shot("right", "macula", (3, 3, 3, 3)), rerun_of=failed.job_id)
+    assert uses([first, failed, last]) == ["rerun", "not_analysed", "best"]
+
+
 scores = st.integers(10, 50).map(lambda tenths: tenths / 10)
 fields = st.sampled_from(["disc", "macula", "temporal", "other", None])
 quadrants = st.tuples(scores, scores, scores, scores)
