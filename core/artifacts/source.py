@@ -8,7 +8,7 @@ from pathlib import Path
 
 from core.imaging.decoding import decode
 from core.imaging.field_of_view import FieldOfView
-from core.imaging.frame import WORKING_SIDE_PX, Frame, prepare_frame
+from core.imaging.frame import WORKING_SIDE_PX, Frame, decoded_side_px, prepare_frame
 from core.imaging.photograph import Photograph
 from core.imaging.resampling import resize
 from core.options import Options
@@ -41,7 +41,9 @@ class Source:
         return decoded if decoded.shape[1::-1] == size else resize(decoded, *size)
 
     def working_frame(self) -> Frame:
-        return prepare_frame(self.photograph(WORKING_SIDE_PX), WORKING_SIDE_PX, self.fov)
+        # Wide margins need a finer decode.
+        min_side_px = max(WORKING_SIDE_PX, decoded_side_px(self.fov, WORKING_SIDE_PX))
+        return prepare_frame(self.photograph(min_side_px), WORKING_SIDE_PX, self.fov)
 
     def size(self, max_side: int | None = None) -> tuple[int, int]:
         """The upload's (width, height), shrunk to fit `max_side`."""

@@ -6,6 +6,7 @@ from skimage.data import astronaut, retina
 from benchmarks.accuracy.running import analyse, analyse_pixels
 from core.artifacts.catalogue import artifacts_of
 from core.artifacts.masks import mask
+from core.imaging.frame import prepare_frame
 from core.options import Options
 from core.scoring import pixel_scores
 
@@ -66,6 +67,19 @@ def test_wide_margins_and_size_leave_the_vessels_where_they_are(source, tmp_path
     assert pixel_scores(mask(analyse(path, VESSELS), "vessels")[1400:-1400, 1400:-1400], expected).dice > 0.93
     small = mask(analyse_pixels(cv2.resize(retina(), (700, 700), interpolation=cv2.INTER_AREA), VESSELS), "vessels")
     assert pixel_scores(cv2.resize(small.view(np.uint8), (1411, 1411)) > 0, expected).dice > 0.8
+
+
+def test_wide_margins_do_not_blur_the_frame_that_artifacts_are_drawn_on(tmp_path):
+    path = tmp_path / "margins.jpg"
+    cv2.imwrite(str(path), np.pad(retina(), ((1400, 1400), (1400, 1400), (0, 0)))[..., ::-1])
+    source = analyse(path, Options(analyses=("quality",)))
+    assert np.array_equal(source.working_frame().rgb, prepare_frame(source.photograph(), fov=source.fov).rgb)
+
+
+def test_the_overlay_of_a_small_png_is_drawn_on_a_copy(tmp_path):
+    cv2.imwrite(str(path := tmp_path / "retina.png"), retina()[::2, ::2, ::-1])
+    source = analyse(path, Options(analyses=("quality",)))
+    assert (drawn(source, "overlay.jpg") != drawn(source, "photograph.jpg")).any()
 
 
 def test_a_grey_photograph_gets_vessels_and_a_reason_for_the_rest():
