@@ -22,7 +22,8 @@ _RELATIVE = (
 )
 _NOTES: dict[TrainingData, str] = {
     "simulated": _RELATIVE + "The model learnt from simulated spectra: its accuracy on real retinas is unmeasured.",
-    "measured": _RELATIVE + "The model's validation gives its accuracy on the cubes that it learnt from.",
+    "measured": _RELATIVE + "The model learnt from the clinic's own cubes, whose origin is not checked. Its validation"
+    " gives its accuracy on those cubes only.",
 }
 
 

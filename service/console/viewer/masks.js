@@ -2,7 +2,7 @@
 
 import { getBlob } from "../api.js";
 
-// Masks are computed at 1024 px across the field of view, so a larger one holds nothing more.
+// Masks are computed at up to 1536 px across the field of view, so a larger one holds little more.
 const SIDE_PX = 2048;
 const TINT_OPACITY = 0.6;
 

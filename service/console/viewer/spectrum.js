@@ -11,6 +11,8 @@ import { addCircle, strokeEdged, write } from "./marks.js";
 import { plot } from "./plot.js";
 
 const LETTERS = "ABC";
+// The service cannot know that a clinic's cubes were measured.
+const TRAINING_DATA = { simulated: "Simulated spectra", measured: "The clinic's own cubes" };
 const ESTIMATE = { tone: "unknown", icon: "alert", text: "Estimate, not measured" };
 
 /** The panel's `content`, and the stage's `tool` if there is a cube. `reveal` brings the panel forward. */
@@ -62,7 +64,7 @@ export function spectrumPanel(signal, job, stage, reveal) {
       button("Clear", () => show([]), ".small"),
       h("p", "Click the photograph, or press Enter on it, to plot that pixel. The last three stay."),
       facts(
-        ["Model trained on", `${spectral.training_data} spectra`],
+        ["Model trained on", TRAINING_DATA[spectral.training_data]],
         ["Colours it covers", percent(spectral.coverage)],
       ),
       h("p.hint", spectral.note),
