@@ -10,7 +10,7 @@ from core.errors import AnalysisError
 from core.imaging.refusals import failures_as_damage
 from core.values import Array
 
-_FORMATS = ("PNG", "TIFF", "GIF", "BMP", "JPEG", "PPM", "WEBP")
+_FORMATS = ("PNG", "TIFF", "GIF", "BMP", "JPEG", "PPM", "WEBP", "JPEG2000")
 # Up to this many levels are classes. More come from compression or soft edges.
 _MOST_CLASSES = 16
 _MOST_GREY_SHARE = 0.2
@@ -33,21 +33,35 @@ def read_mask(path: Path, size: tuple[int, int], *, name: str) -> Array:
                 sizes = f"{image.width} x {image.height} pixels, but the photograph is {size[0]} x {size[1]}"
                 raise AnalysisError("mask_size_mismatch", f"`{name}` is {sizes}.")
             levels = _levels(image)
+    return _marked(levels, name, is_lossy=image.format in ("JPEG", "MPO") or image.info.get("compression") == "jpeg")
+
+
+def marks_in(values: Array, *, name: str) -> Array:
+    """The same from an array of numbers, with or without channels."""
+    return _marked(_in_8_bits(np.atleast_3d(values).max(axis=2)), name, is_lossy=False)
+
+
+def _marked(levels: Array, name: str, *, is_lossy: bool) -> Array:
     counts = cv2.calcHist([levels], [0], None, [256], [0, 256]).ravel()
     used = np.flatnonzero(counts)
-    if len(used) <= _MOST_CLASSES:
+    # A fine JPEG rings by only a few levels, which would pass for classes.
+    if len(used) <= _MOST_CLASSES and not is_lossy:
         return levels > 0
     top = int(used[-1])
-    if counts[top // 4 : 3 * top // 4].sum() > _MOST_GREY_SHARE * levels.size:
+    if len(used) > _MOST_CLASSES and counts[top // 4 : 3 * top // 4].sum() > _MOST_GREY_SHARE * levels.size:
         raise AnalysisError("not_a_mask", f"`{name}` is shaded like a photograph. A mask is black outside its marks.")
     return levels > top // 2
+
+
+def _in_8_bits(values: Array) -> Array:
+    deep = np.nan_to_num(values.astype(np.float32), copy=False, posinf=0).clip(0, None)
+    return np.ascontiguousarray(np.ceil(deep / (deep.max() or 1) * 255), np.uint8)
 
 
 def _levels(image: Image.Image) -> Array:
     """How strongly each pixel is marked, in 8 bits."""
     if image.mode.startswith(("I", "F")):
-        deep = np.nan_to_num(np.array(image, np.float32), copy=False, posinf=0).clip(0, None)
-        return np.asarray(np.ceil(deep / (deep.max() or 1) * 255), np.uint8)
+        return _in_8_bits(np.asarray(image))
     if image.mode in ("1", "L") and not image.has_transparency_data:
         return np.asarray(image.convert("L"))
     red, green, blue, alpha = (np.asarray(band) for band in image.convert("RGBA").split())

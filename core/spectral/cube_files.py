@@ -1,16 +1,18 @@
 """Opens measured cubes: ENVI, MATLAB and NumPy files, told apart by content. Opening reads only headers."""
 
+import codecs
 import math
 import zipfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from tempfile import NamedTemporaryFile
+from typing import Any, Literal
 
 import numpy as np
 
 from core.errors import AnalysisError
+from core.imaging.refusals import failures_as_damage
 from core.spectral.mat_file import list_variables, read_variable
 from core.values import Array
 
@@ -20,6 +22,7 @@ FileKind = Literal["npz", "mat", "envi_header", "envi_data"]
 _NAMES = ("cube", "wavelengths", "rgb", "mask")
 _SIGNATURES: dict[bytes, FileKind] = {b"PK\3\4": "npz", b"MATLAB": "mat", b"ENVI": "envi_header"}
 _MAX_HEADER_BYTES = 1_000_000
+_ENVI_LAYOUT = ("samples", "lines", "bands", "data type", "interleave", "byte order")
 
 
 @dataclass(frozen=True)
@@ -36,12 +39,12 @@ class Contents:
 def kind_of(path: Path) -> FileKind:
     """ENVI's data file has no signature, so it is whatever the others are not."""
     with path.open("rb") as file:
-        start = file.read(8)
+        start = file.read(16).removeprefix(codecs.BOM_UTF8)
     return next((kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)), "envi_data")
 
 
 def open_cube(path: Path, envi_header: Path | None) -> Contents:
-    with _failures_as_damage():
+    with failures_as_damage(_damaged):
         if envi_header:
             return _open_envi(envi_header, path)
         if kind_of(path) not in ("npz", "mat"):
@@ -64,7 +67,7 @@ def _open_npz(path: Path) -> Contents:
             size += max(entry.file_size, math.prod(shapes[name]) * dtype.itemsize)
     _require_within_limit(size)
 
-    @_failures_as_damage()
+    @failures_as_damage(_damaged)
     def read() -> dict[str, Array]:
         with np.load(path, allow_pickle=False) as file:
             return {name: file[f"{name}.npy"] for name in shapes}
@@ -81,21 +84,35 @@ def _open_mat(path: Path) -> Contents:
         sum(math.prod(each.shape) * max(each.dtype.itemsize, each.stored_as.itemsize) for each in variables.values())
     )
 
-    @_failures_as_damage()
+    @failures_as_damage(_damaged)
     def read() -> dict[str, Array]:
         return {name: read_variable(path, variable) for name, variable in variables.items()}
 
     return Contents({name: variable.shape for name, variable in variables.items()}, read)
 
 
-def _open_envi(header: Path, data: Path) -> Contents:
+def _read_envi_header(header: Path) -> tuple[dict[str, Any], Any]:
+    """Its fields, and the data's layout."""
+    # Loaded late, since most deployments never see ENVI.
     from spectral.io import envi
 
     if header.stat().st_size > _MAX_HEADER_BYTES:
         raise AnalysisError("unreadable_cube", "The ENVI header is over 1 MB.")
-    fields = envi.read_envi_header(header)
+    # The library takes only a path, and fails on a byte-order mark or on a degree sign in another encoding.
+    with NamedTemporaryFile() as plain:
+        plain.write(header.read_text("ascii", errors="ignore").encode())
+        plain.flush()
+        fields: dict[str, Any] = envi.read_envi_header(plain.name)
+    if missing := next((name for name in _ENVI_LAYOUT if name not in fields), None):
+        raise AnalysisError("unreadable_cube", f"The ENVI header has no `{missing}`.")
     envi.check_compatibility(fields)
-    layout = envi.gen_params(fields)
+    # Some instruments end a list with a comma.
+    fields |= {name: list(filter(None, value)) for name, value in fields.items() if isinstance(value, list)}
+    return fields, envi.gen_params(fields)
+
+
+def _open_envi(header: Path, data: Path) -> Contents:
+    fields, layout = _read_envi_header(header)
     sizes = {"l": layout.nrows, "s": layout.ncols, "b": layout.nbands}
     order = {"bsq": "bls", "bil": "lbs", "bip": "lsb"}[fields["interleave"].lower()]
     _require_numbers("cube", np.dtype(layout.dtype).kind in "iuf")
@@ -112,7 +129,7 @@ def _open_envi(header: Path, data: Path) -> Contents:
         raise AnalysisError("unreadable_cube", "The ENVI header's reflectance scale factor is not a positive number.")
     ignored = float(fields.get("data ignore value", 0))
 
-    @_failures_as_damage()
+    @failures_as_damage(_damaged)
     def read() -> dict[str, Array]:
         cube = np.fromfile(data, layout.dtype, offset=layout.offset).reshape([sizes[axis] for axis in order])
         cube[cube == ignored] = 0
@@ -131,12 +148,5 @@ def _require_within_limit(size: int) -> None:
         raise AnalysisError("cube_too_large", f"Unpacked, it is over the limit of {MAX_CUBE_BYTES / 1e6:g} MB.")
 
 
-@contextmanager
-def _failures_as_damage() -> Iterator[None]:
-    try:
-        yield
-    except AnalysisError:
-        raise
-    # The three readers have no common exception, and their messages may quote the file.
-    except Exception as error:
-        raise AnalysisError("unreadable_cube", "The file is damaged or incomplete.") from error
+def _damaged() -> AnalysisError:
+    return AnalysisError("unreadable_cube", "The file is damaged or incomplete.")

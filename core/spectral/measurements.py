@@ -76,17 +76,14 @@ def open_checked(measurement: Measurement) -> tuple[Contents, bool]:
     size = shape[:2] if bands == shape[2] else shape[1:]
     if math.prod(size) > _MAX_PIXELS or bands > _MAX_BANDS:
         raise AnalysisError("cube_too_large", f"The limits are {_MAX_PIXELS:,} pixels and {_MAX_BANDS:,} bands.")
-    for name, path in pictures_of(measurement).items():
-        header = inspect(path, max_pixels=_MAX_PIXELS)
-        shapes[name] = (header.height, header.width, 3)
+    for name, path in (("rgb", measurement.image), ("mask", measurement.mask)):
+        if path:
+            header = inspect(path, max_pixels=_MAX_PIXELS)
+            shapes[name] = (header.height, header.width, 3)
     for name, label, allowed in (("rgb", "RGB image", [(*size, 3)]), ("mask", "mask", [size, (*size, 3)])):
         if name in shapes and shapes[name] not in allowed:
             raise AnalysisError("shape_mismatch", f"The {label} has the shape {shapes[name]}, not {allowed[0]}.")
     return contents, bands != shape[2]
-
-
-def pictures_of(measurement: Measurement) -> dict[str, Path]:
-    return {name: path for name, path in (("rgb", measurement.image), ("mask", measurement.mask)) if path}
 
 
 @contextmanager

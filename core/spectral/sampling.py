@@ -7,10 +7,11 @@ import numpy as np
 
 from core.errors import AnalysisError
 from core.imaging.decoding import decode
+from core.imaging.marked_masks import marks_in, read_mask
 from core.imaging.resampling import masked_blur
 from core.spectral.bands import interpolation
 from core.spectral.colorimetry import LUMINANCE, SRGB_RESPONSE, to_linear
-from core.spectral.measurements import Measurement, naming, open_checked, pictures_of
+from core.spectral.measurements import Measurement, naming, open_checked
 from core.values import Array
 from core.vessels.iuwt import lowest, wavelet_detail
 
@@ -36,12 +37,13 @@ def draw_pixels(measurement: Measurement, count: int) -> Drawn:
     with naming(measurement):
         contents, bands_first = open_checked(measurement)
         arrays = contents.read()
-        arrays |= {name: decode(path).pixels for name, path in pictures_of(measurement).items()}
+        if measurement.image:
+            arrays["rgb"] = decode(measurement.image).pixels
         cube = np.moveaxis(arrays["cube"], 0, 2) if bands_first else arrays["cube"]
         step = math.ceil(math.sqrt(cube.size / _WORKING_VALUES))
         with np.errstate(over="ignore"):
             values = np.ascontiguousarray(cube[::step, ::step], np.float32)
-        inside = _inside(arrays["mask"][::step, ::step]) if "mask" in arrays else np.ones(values.shape[:2], bool)
+        inside = _inside(measurement, arrays, cube.shape)[::step, ::step]
 
         finite = np.isfinite(values)
         values[~finite] = 0
@@ -63,9 +65,10 @@ def draw_pixels(measurement: Measurement, count: int) -> Drawn:
         return Drawn(spectra / full_scale, colours, on_vessel, full_scale)
 
 
-def _inside(mask: Array) -> Array:
-    levels = np.nan_to_num(np.atleast_3d(mask).max(axis=2).astype(np.float32))
-    return np.asarray(levels > levels.max() / 2)
+def _inside(measurement: Measurement, arrays: dict[str, Array], shape: tuple[int, ...]) -> Array:
+    if measurement.mask:
+        return read_mask(measurement.mask, (shape[1], shape[0]), name="mask")
+    return marks_in(arrays["mask"], name="mask") if "mask" in arrays else np.ones(shape[:2], bool)
 
 
 def _require_pixels(inside: Array) -> None:

@@ -51,6 +51,12 @@ def test_every_way_of_saving_gives_the_same_mask(tmp_path, name):
     assert np.array_equal(read_mask(tmp_path / name, SIZE, name="mask"), MARKS)
 
 
+@pytest.mark.parametrize("quality", [90, 98, 100])
+def test_the_faint_ringing_of_a_fine_jpeg_is_no_mark(tmp_path, quality):
+    SAVED["lossy.jpg"].save(tmp_path / "mask.jpg", quality=quality)
+    assert np.array_equal(read_mask(tmp_path / "mask.jpg", SIZE, name="mask"), MARKS)
+
+
 def test_an_opaque_black_picture_marks_nothing(tmp_path):
     Image.new("RGBA", SIZE, "black").save(tmp_path / "empty.png")
     assert not read_mask(tmp_path / "empty.png", SIZE, name="mask").any()

@@ -39,6 +39,17 @@ def with_band(value, index=12):
     return np.where(np.arange(31) == index, np.float32(value), CUBE)
 
 
+def edited_envi(path, edit):
+    header, data = save_envi(path, CUBE, metadata={"description": "Sensor at 20 °C, 5 µm pixels"})
+    header.write_bytes(edit(header.read_text()))
+    return [header, data]
+
+
+def matlab_7_3(path):
+    path.write_bytes(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM".ljust(388, b"\0") + b"\x89HDF\r\n\x1a\n")
+    return [path]
+
+
 SAME_CUBE = {
     "mat": lambda path: save_mat(path, CUBE.astype(float)),
     "mat with other variables": lambda path: save_mat(path, CUBE, notes="left eye", camera={"gain": 2}, z=1j),
@@ -49,6 +60,9 @@ SAME_CUBE = {
     "bsq": lambda path: save_envi(path, CUBE, interleave="bsq"),
     "bil, big-endian, data first": lambda path: save_envi(path, CUBE, interleave="bil", byteorder=1)[::-1],
     "micrometres": lambda path: save_envi(path, CUBE, NM / 1000),
+    "header from Notepad": lambda path: edited_envi(path, lambda text: text.replace("\n", "\r\n").encode("utf-8-sig")),
+    "header in a Windows code page": lambda path: edited_envi(path, lambda text: text.encode("cp1252")),
+    "comma after the last": lambda path: edited_envi(path, lambda text: text.replace("700.0 }", "700.0,\n}").encode()),
     "counts": lambda path: save_envi(path, np.uint16(CUBE * 10_000)),
     "stated scale": lambda path: save_envi(path, np.int16(CUBE * 5000), metadata={"reflectance scale factor": 5000}),
 }
@@ -70,6 +84,11 @@ REFUSED = {
     "RGB image is black": ("empty_cube", lambda path: save_npz(path, CUBE, rgb=0 * CUBE[..., :3])),
     "too large to be reflectance": ("unreadable_cube", lambda path: save_npz(path, CUBE * 1e9)),
     "not an array of real numbers": ("unreadable_cube", lambda path: save_npz(path, CUBE.astype(object))),
+    "-v7.3 files are not read": ("unreadable_cube", matlab_7_3),
+    "has no `byte order`": (
+        "unreadable_cube",
+        lambda path: edited_envi(path, lambda text: text.replace("byte order", "; byte order").encode()),
+    ),
     "times as bright": ("scale_mismatch", lambda path: save_npz(path, CUBE / 1000)),
 }
 
@@ -94,6 +113,15 @@ def test_only_masked_lit_and_finite_pixels_are_drawn(tmp_path):
     cube[0, 0], cube[0, 1, 5] = 0, np.inf
     assert len(spectra_of(save_mat(tmp_path / "inside", cube, mask=mask))) == 398
     assert len(spectra_of(save_npz(tmp_path / "cube", cube), masks=[saved(tmp_path / "mask.png", mask)])) == 398
+
+
+def test_a_cube_s_mask_is_read_as_any_other(tmp_path):
+    classes = np.zeros((36, 40), np.uint8)
+    classes[:5], classes[5:10] = 1, 3
+    layer = saved(tmp_path / "layer.png", np.dstack([0 * classes] * 3 + [np.sign(classes) * np.uint8(255)]))
+    assert len(spectra_of(save_npz(tmp_path / "inside", CUBE, mask=classes))) == 400
+    for picture in (saved(tmp_path / "classes.png", classes), layer):
+        assert len(spectra_of(save_npz(tmp_path / "cube", CUBE), masks=[picture])) == 400
 
 
 @pytest.mark.parametrize("words", REFUSED)
