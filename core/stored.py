@@ -14,6 +14,8 @@ Files = Mapping[str, bytes]
 FIELD_OF_VIEW = "field-of-view.json"
 # Layers hold 0-255, and a pixel belongs to the mask from this level up.
 INSIDE = 128
+# Differences from the row above make smaller files of maps than OpenCV's default, and are quicker to read.
+PNG_BY_ROWS = (cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_UP)
 
 
 def layer_file(name: str) -> str:
@@ -23,7 +25,7 @@ def layer_file(name: str) -> str:
 def store_layer(name: str, layer: Array) -> dict[str, bytes]:
     """The file for a boolean layer, or for one of probabilities from 0 to 1."""
     levels = cv2.convertScaleAbs(layer.astype(np.float32, copy=False), alpha=255)
-    return {layer_file(name): cv2.imencode(".png", levels)[1].tobytes()}
+    return {layer_file(name): cv2.imencode(".png", levels, PNG_BY_ROWS)[1].tobytes()}
 
 
 def load_layer(files: Files, name: str) -> Array:

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from core.artifacts.source import Artifact
+from core.stored import PNG_BY_ROWS
 from core.values import Array
 
 
@@ -17,7 +18,7 @@ def png(image: Array) -> Artifact:
 
 
 def mask_png(inside: Array) -> Artifact:
-    return _encoded("image/png", ".png", inside.view(np.uint8), cv2.IMWRITE_PNG_BILEVEL, 1)
+    return _encoded("image/png", ".png", inside.view(np.uint8), cv2.IMWRITE_PNG_BILEVEL, 1, *PNG_BY_ROWS)
 
 
 def _encoded(media_type: str, extension: str, image: Array, *flags: int) -> Artifact:
