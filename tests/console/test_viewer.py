@@ -101,6 +101,7 @@ def test_a_dicom_photograph_zooms_to_its_own_pixels_in_each_view(page, client):
     stage.press("Enter")
     expect(page.locator(".legend li")).to_have_text(["A (505, 665)"])
     expect(region(page, "Spectrum")).to_contain_text("Estimate, not measured")
+    expect(fact(page, "Model trained on")).to_have_text("Simulated spectra")
     page.get_by_text("Values").click()
     spectrum = client.get(f"/v1/jobs/{job['id']}/spectrum", params={"x": 505, "y": 665}).json()["reflectance"]
     assert region(page, "Spectrum").locator("tbody td").all_inner_texts() == [f"{each:.2%}" for each in spectrum]

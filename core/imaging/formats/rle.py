@@ -48,6 +48,6 @@ def _unpacked(segment: memoryview, length: int) -> Array | None:
     """The first `length` values, if there are so many."""
     try:
         # As one row, since Pillow cuts a run at the end of a row and some encoders do not.
-        return np.asarray(Image.frombytes("L", (length, 1), segment, "packbits", "L"))[0]
+        return np.asarray(Image.frombytes("L", (length, 1), segment, "packbits", "L")).ravel()
     except ValueError:
         return None

@@ -24,6 +24,7 @@ from core.spectral.colorimetry import LINEAR_LEVELS, SRGB_RESPONSE, WAVELENGTHS_
 from core.spectral.cube import spectrum_at
 from core.spectral.lighting import estimate_lighting
 from core.spectral.metrics import sam
+from core.spectral.model import default_model, load_model
 from core.spectral.reconstruction import reconstruct
 from core.spectral.table import KNOTS
 
@@ -185,6 +186,11 @@ def test_the_stored_format_keeps_its_meaning(source):
     )
     spectrum = spectrum_at(replace(source, files={**source.files, "spectral.npz": key}), 200, 100)
     assert spectrum.reflectance == pytest.approx(LINEAR_LEVELS[PHOTOGRAPH[100, 200]] * [0.5, 1, 1.5], rel=1e-3)
+
+
+def test_a_clinics_model_does_not_vouch_for_its_cubes(source, tmp_path):
+    model = replace(load_model(default_model()), training_data="measured").to_bytes()
+    assert "origin is not checked" in retaken(source, PHOTOGRAPH, tmp_path, model=model).result.spectral.note
 
 
 def test_a_file_that_is_no_model_is_refused(source, tmp_path):
