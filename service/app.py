@@ -10,37 +10,32 @@ from fastapi import FastAPI
 from fastapi.concurrency import run_in_threadpool
 from fastapi_offline import FastAPIOffline
 
-from service import (
+from service import console_files, openapi
+from service.http.access import Shared
+from service.http.gateway import Gateway
+from service.http.problems import handle_problems
+from service.routes import (
     artifacts,
     comparisons,
-    console_files,
     deliveries,
-    evaluations,
     exams,
     health,
     imports,
+    job_tools,
     jobs,
     metrics,
-    openapi,
-    regions,
-    spectra,
     spectral_models,
     stow,
 )
-from service.access import Shared
-from service.gateway import Gateway
-from service.problems import handle_problems
 from store.settings import Settings
 from worker.wiring import open_store
 
 ROUTERS = [
     jobs.router,
     artifacts.router,
-    evaluations.router,
-    regions.router,
+    job_tools.router,
     exams.router,
     comparisons.router,
-    spectra.router,
     spectral_models.router,
     stow.router,
     imports.router,

@@ -4,7 +4,7 @@ import json
 from importlib.resources import files
 from typing import Any
 
-from service.problems import MEDIA_TYPE, Problem
+from service.http.problems import MEDIA_TYPE, Problem
 
 _SCHEMAS = "#/components/schemas/"
 _PROBLEMS = {

@@ -1,5 +1,7 @@
 """Why the store would not, or could not, do something."""
 
+import errno
+
 from sqlalchemy import exc
 
 
@@ -17,3 +19,9 @@ class StorageError(Exception):
 
 
 OUTAGES = (StorageError, exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
+
+
+def is_disk_full(error: BaseException) -> bool:
+    cause = error.__cause__ or error
+    full_database = getattr(cause, "sqlite_errorname", "") == "SQLITE_FULL" or getattr(cause, "sqlstate", "") == "53100"
+    return full_database or getattr(cause, "errno", None) in (errno.ENOSPC, errno.EDQUOT)

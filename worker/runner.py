@@ -1,6 +1,5 @@
 """One worker process: claims records, runs their steps and saves the outcomes behind the fence."""
 
-import errno
 import logging
 import os
 import signal
@@ -10,7 +9,7 @@ from typing import NoReturn
 
 from core.errors import AnalysisError
 from store import leases
-from store.errors import OUTAGES, RefusedError
+from store.errors import OUTAGES, RefusedError, is_disk_full
 from store.records import Lane, Record, folder_of
 from store.store import Store
 from store.tallies import tally
@@ -121,12 +120,6 @@ class Runner:
             elif keys:
                 transaction.folders_to_erase.add(folder)
         log.info("Step ended", extra={"status": outcome.status, "seconds": round(seconds, 3)})
-
-
-def is_disk_full(error: BaseException) -> bool:
-    cause = error.__cause__ or error
-    full_database = getattr(cause, "sqlite_errorname", "") == "SQLITE_FULL" or getattr(cause, "sqlstate", "") == "53100"
-    return full_database or getattr(cause, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
 
 
 def _abandoned_folders(record: Record) -> set[str]:

@@ -14,7 +14,7 @@ from store.audit import Entry, append_entries
 from store.settings import Settings
 from store.store import Store
 from store.tables import now, records, unowned_folders, workers
-from worker.jobs import SPECTRAL_MODEL
+from worker.kinds.jobs import SPECTRAL_MODEL
 from worker.wiring import open_store
 
 log = logging.getLogger(__name__)

@@ -5,8 +5,8 @@ from functools import partial
 from store.settings import Settings
 from store.store import Store
 from store.transaction import Reaction
-from worker import comparisons, deliveries, exams, imports, jobs, orthanc, spectral_models
 from worker.broker import make_celery, wake
+from worker.kinds import comparisons, deliveries, exams, imports, jobs, orthanc, spectral_models
 from worker.steps import Kind
 
 KINDS: dict[str, Kind] = {

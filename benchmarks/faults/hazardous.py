@@ -7,7 +7,7 @@ import time
 from service.__main__ import main
 from store.records import Record
 from store.store import Store
-from worker import jobs
+from worker.kinds import jobs
 from worker.steps import Kind, Outcome
 from worker.wiring import KINDS
 

@@ -35,9 +35,9 @@ def pacs(
     ] = None,
 ) -> None:
     """Set the DICOMweb root that results go to and imports come from. Replaces all of the clinic's PACS settings."""
-    from worker.dicomweb import Pacs
-    from worker.orthanc import newest_change, start_following, stop_following
-    from worker.outbound import RemoteError
+    from worker.kinds.orthanc import newest_change, start_following, stop_following
+    from worker.remote.dicomweb import Pacs
+    from worker.remote.outbound import RemoteError
 
     root = header = feed = None
     if url != "none":

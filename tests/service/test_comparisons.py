@@ -4,8 +4,8 @@ from skimage.data import retina
 from store.records import get_record
 from tests.made_retinas import decoded, jpeg, photographed
 from tests.support import finished, post_job, retina_jpeg
-from worker.comparisons import draft_comparison
-from worker.jobs import JobFields, draft_job
+from worker.kinds.comparisons import draft_comparison
+from worker.kinds.jobs import JobFields, draft_job
 from worker.runner import Runner
 from worker.wiring import KINDS
 

@@ -11,15 +11,16 @@ from typer.testing import CliRunner
 
 from benchmarks.deployment import wait_until
 from service.cli import app
-from service.deliveries import deliveries_of
+from service.routes.deliveries import deliveries_of
 from store.clinics import clinic_settings, update_clinic
 from store.errors import RefusedError
 from store.tables import now
 from tests.listener import listening, reply
 from tests.made_dicom import file_bytes, jpeg_bytes, jpeg_dataset
 from tests.support import WAIT, finished, post_job
-from worker.jobs import JobFields, draft_job
-from worker.outbound import RemoteError, delay_after
+from worker.kinds.attempts import delay_after
+from worker.kinds.jobs import JobFields, draft_job
+from worker.remote.outbound import RemoteError
 from worker.runner import Runner
 from worker.wiring import KINDS
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from service.waiting import seconds_to_wait
+from service.http.waiting import seconds_to_wait
 from store.errors import RefusedError
 from worker.multipart import PartSplitter
 

@@ -10,7 +10,7 @@ import httpx
 import pytest
 
 from benchmarks.deployment import Service, wait_until
-from service.limits import RateLimit
+from service.http.limits import RateLimit
 from store.errors import RefusedError
 from tests.support import WAIT, post_job, retina_jpeg
 

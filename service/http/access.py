@@ -1,0 +1,101 @@
+"""Who is calling, and what the API's process holds for all callers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, TypeVar
+
+import sqlalchemy as sa
+from anyio import CapacityLimiter, to_thread
+from fastapi import Depends, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from service.http.audit_log import AuditLog
+from service.http.limits import RateLimit, Slots
+from service.http.querying import query
+from service.http.waiting import Watcher
+from store.audit import Entry
+from store.errors import RefusedError
+from store.keys import Key, find_key
+from store.records import Record, require_record
+from store.store import Store
+from store.tables import now
+
+T = TypeVar("T")
+
+Credentials = Annotated[
+    HTTPAuthorizationCredentials | None,
+    Depends(HTTPBearer(auto_error=False, scheme_name="key", description="From `fundusight keys create CLINIC`.")),
+]
+
+
+class Shared:
+    """One for each API process."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.watcher = Watcher(store)
+        self.audit = AuditLog(store)
+        self.rate = RateLimit(store.settings.max_requests_per_s)
+        self.uploads = Slots(store.settings.max_uploads, "uploads")
+        self.large_downloads = Slots(store.settings.max_large_downloads, "large downloads")
+        self.drawing = CapacityLimiter(store.settings.max_drawings)
+        self.streaming = CapacityLimiter(store.settings.max_drawings)
+
+
+def shared_of(request: Request) -> Shared:
+    shared: Shared = request.app.state.shared
+    return shared
+
+
+@dataclass(frozen=True)
+class Caller:
+    """A request with a valid key."""
+
+    request: Request
+    shared: Shared
+    key: Key
+
+    @property
+    def store(self) -> Store:
+        return self.shared.store
+
+    @property
+    def clinic(self) -> str:
+        return self.key.clinic
+
+    def require(self, connection: sa.Connection, kind: str, record_id: str) -> Record:
+        """The clinic's record, or a 404. The audit trail notes the access."""
+        record = require_record(connection, self.clinic, kind, record_id)
+        self.request.scope["record_id"] = record.id
+        self.note(record)
+        return record
+
+    async def fetch(self, kind: str, record_id: str) -> Record:
+        """`require`, for async routes."""
+        return await self.query(lambda connection: self.require(connection, kind, record_id))
+
+    async def query(self, read: Callable[[sa.Connection], T]) -> T:
+        """For a few look-ups by index. Anything longer belongs in a thread."""
+        return await query(self.store, read)
+
+    async def compute(self, work: Callable[[], T]) -> T:
+        """Run image work in a thread. Only a few run at once, which bounds memory and spares other requests."""
+        return await to_thread.run_sync(work, limiter=self.shared.drawing)
+
+    def note(self, record: Record) -> None:
+        """Put the record in the audit trail, under the route's name."""
+        self.shared.audit.note(Entry(now(), self.clinic, self.key.id, self.request.scope["route"].name, record.id))
+
+
+async def authenticate(request: Request, credentials: Credentials) -> Caller:
+    shared = shared_of(request)
+    key = await query(shared.store, partial(find_key, secret=credentials.credentials)) if credentials else None
+    if key is None:
+        raise RefusedError("unauthorized", "Send a valid API key as `Authorization: Bearer KEY`.")
+    request.scope["key_id"] = key.id
+    shared.rate.take(key.clinic)
+    return Caller(request, shared, key)
+
+
+Authenticated = Annotated[Caller, Depends(authenticate)]

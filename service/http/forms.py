@@ -1,0 +1,189 @@
+"""Requests made of files and fields: receiving them, telling a repeat, and describing them in OpenAPI."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Generic, TypedDict, TypeVar
+from urllib.parse import parse_qsl
+
+from fastapi import Header
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ValidationError
+
+from service.http.access import Caller
+from service.http.gateway import SMALL_BODY_BYTES
+from service.http.multipart import media_type_of, stream_parts, upload_folder
+from store.errors import RefusedError
+from store.settings import Settings
+
+F = TypeVar("F", bound=BaseModel)
+
+_MULTIPART = "multipart/form-data"
+_URL_ENCODED = "application/x-www-form-urlencoded"
+_JSON = "application/json"
+_FIELD_BYTES = 65_536
+_MAX_FIELDS = 64
+
+IdempotencyKey = Annotated[
+    str | None,
+    Header(max_length=255, description="Repeating a request with the same key returns the first one's record."),
+]
+
+
+class Uniqueness(TypedDict):
+    unique_key: str | None
+    fingerprint: str | None
+
+
+def uniqueness(key: str | None, fields: BaseModel, *parts: Path | str) -> Uniqueness:
+    """A `Draft`'s arguments for an Idempotency-Key. Reads the files, so call it in a thread."""
+    if not key:
+        return Uniqueness(unique_key=None, fingerprint=None)
+    # Without defaults, a retry still matches after an upgrade that adds a field.
+    digest = hashlib.sha256(fields.model_dump_json(exclude_defaults=True).encode())
+    for part in parts:
+        if isinstance(part, Path):
+            with part.open("rb") as file:
+                part = hashlib.file_digest(file, "sha256").hexdigest()
+        digest.update(f"\n{part}".encode())
+    return Uniqueness(unique_key="request:" + key.strip('"'), fingerprint=digest.hexdigest())
+
+
+@dataclass(frozen=True)
+class FileField:
+    description: str
+    required: bool = True
+    many: bool = False
+    max_count: int | None = None
+    """With `many`. By default, the most photographs in an exam."""
+    max_bytes: int | None = None
+    """By default, the most for a photograph."""
+
+    def limits(self, settings: Settings) -> tuple[int, int]:
+        count = (self.max_count or settings.max_exam_images) if self.many else 1
+        return count, self.max_bytes or settings.max_upload_bytes
+
+
+@dataclass(frozen=True)
+class Received(Generic[F]):
+    fields: F
+    files: Mapping[str, list[Path]]
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for paths in self.files.values() for path in paths]
+
+
+class Form(Generic[F]):
+    """A form without files may also come URL-encoded, as JSON, or not at all."""
+
+    def __init__(self, fields: type[F], **files: FileField) -> None:
+        self._fields = fields
+        self._files = files
+
+    @asynccontextmanager
+    async def receive(self, caller: Caller) -> AsyncIterator[Received[F]]:
+        """The files last as long as the block."""
+        with upload_folder(caller) as folder:
+            files: dict[str, list[Path]] = {name: [] for name in self._files}
+            if media_type_of(caller.request) == _MULTIPART:
+                values = await self._receive_parts(caller, folder, files)
+            elif self._files:
+                raise RefusedError("unsupported_media_type", f"Send {_MULTIPART}, with `{next(iter(files))}` a file.")
+            else:
+                values = await _receive_values(caller)
+            yield Received(self._validate(values, files), files)
+
+    @property
+    def openapi(self) -> dict[str, Any]:
+        """For a route's `openapi_extra`. The fields' model must not nest other models."""
+        as_json = self._fields.model_json_schema()
+        schema: dict[str, Any] = as_json | {
+            "properties": {name: _as_input(each) for name, each in as_json["properties"].items()}
+        }
+        for name, rule in self._files.items():
+            file = {"type": "string", "format": "binary"}
+            shape = {"type": "array", "items": file, "minItems": 1} if rule.many else file
+            schema["properties"] = {name: {**shape, "description": rule.description}} | schema["properties"]
+            if rule.required:
+                schema.setdefault("required", []).append(name)
+        content = ({} if self._files else {_JSON: {"schema": as_json}}) | {_MULTIPART: {"schema": schema}}
+        return {"requestBody": {"required": bool(self._files), "content": content}}
+
+    async def _receive_parts(self, caller: Caller, folder: Path, files: dict[str, list[Path]]) -> dict[str, str]:
+        limits = {name: rule.limits(caller.store.settings) for name, rule in self._files.items()}
+        seen = Counter[str]()
+
+        def limit_of(name: str) -> int:
+            seen[name] += 1
+            if name in limits:
+                if seen[name] > limits[name][0]:
+                    raise RefusedError("too_many_files", f"`{name}` takes at most {limits[name][0]} file(s).")
+                return limits[name][1]
+            if name not in self._fields.model_fields:
+                known = ", ".join([*self._files, *self._fields.model_fields])
+                raise _invalid(name, f"Unknown field. The fields are {known}")
+            if seen[name] > _MAX_FIELDS:
+                raise _invalid(name, "Given too many times")
+            return _FIELD_BYTES
+
+        most = SMALL_BODY_BYTES + sum(count * size for count, size in limits.values())
+        pairs = []
+        async for part in stream_parts(caller.request, folder, limit_of, max_body_bytes=most):
+            if part.name in files:
+                files[part.name].append(part.path)
+            else:
+                with _refusing_undecodable():
+                    pairs.append((part.name, part.path.read_bytes().decode()))
+        return _joined(pairs)
+
+    def _validate(self, values: Any, files: Mapping[str, list[Path]]) -> F:
+        for name, rule in self._files.items():
+            if rule.required and not files[name]:
+                raise _invalid(name, "A file is required")
+        try:
+            return self._fields.model_validate(values)
+        except ValidationError as error:
+            errors = [{**each, "loc": ("body", *each["loc"])} for each in error.errors()]
+            raise RequestValidationError(errors) from error
+
+
+def _as_input(field: dict[str, Any]) -> dict[str, Any]:
+    """A form says "none" with an empty field. Told so, the docs page does not fill in made-up values."""
+    if field.get("default", ...) is not None:
+        return field
+    options = [option for option in field["anyOf"] if option.get("type") != "null"]
+    choices = [choice for option in options for choice in option.get("enum", [option.get("const")])]
+    shape = {"type": "string", "enum": ["", *choices]} if all(choices) else {"anyOf": [*options, {"const": ""}]}
+    return {name: value for name, value in field.items() if name != "anyOf"} | shape | {"default": ""}
+
+
+async def _receive_values(caller: Caller) -> Any:
+    body, media_type = await caller.request.body(), media_type_of(caller.request)
+    if body and media_type not in (_JSON, _URL_ENCODED):
+        raise RefusedError("unsupported_media_type", f"Send {_JSON} or {_MULTIPART}.")
+    with _refusing_undecodable():
+        if body and media_type == _JSON:
+            return json.loads(body)
+        return _joined(parse_qsl(body.decode(), strict_parsing=True, errors="strict", max_num_fields=_MAX_FIELDS))
+
+
+def _joined(pairs: list[tuple[str, str]]) -> dict[str, str]:
+    """A repeated field becomes a comma list. An empty one, which browsers send for an untouched input, is left out."""
+    return {name: ",".join(each for key, each in pairs if key == name and each) for name, value in pairs if value}
+
+
+def _invalid(name: str, message: str) -> RequestValidationError:
+    return RequestValidationError([{"loc": ("body", name), "msg": message}])
+
+
+@contextmanager
+def _refusing_undecodable() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, RecursionError) as error:
+        raise RefusedError("malformed_body", "A field is not valid UTF-8, or the body is not of its type.") from error

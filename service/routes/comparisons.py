@@ -1,0 +1,77 @@
+"""The routes that compare two jobs."""
+
+from functools import partial
+from typing import Self
+
+import sqlalchemy as sa
+from fastapi import Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic import Field
+
+from core.comparison.pictures import pictures_of
+from core.comparison.result import ComparisonResult
+from service.http.access import Authenticated
+from service.http.downloads import FILE_RESPONSE, MaxSide, UntilSent, file_response
+from service.http.envelope import Envelope, Id, Resource
+from service.http.forms import IdempotencyKey, uniqueness
+from service.http.waiting import Prefer
+from store.errors import RefusedError
+from store.records import Record
+from worker.kinds.comparisons import COMPARISON, ComparisonInput, draft_comparison
+from worker.kinds.jobs import JOB, open_source
+
+
+class Comparison(Envelope):
+    """Two photographs compared. Deleting either job deletes it."""
+
+    input: ComparisonInput
+    result: ComparisonResult | None
+    artifacts: dict[str, str] = Field(description="The address of each picture that can be fetched now.")
+
+    @classmethod
+    def present(cls, connection: sa.Connection, record: Record) -> Self:
+        result = ComparisonResult.model_validate(record.result) if record.result else None
+        names = pictures_of(result) if result else ()
+        return cls.of(
+            record,
+            result=result,
+            artifacts={name: f"{comparisons.path}/{record.id}/artifacts/{name}" for name in names},
+        )
+
+
+comparisons = Resource(COMPARISON, "/v1/comparisons", Comparison)
+router = comparisons.router
+
+
+@router.post("", **comparisons.creating)
+async def create_comparison(
+    caller: Authenticated, given: ComparisonInput, prefer: Prefer = None, idempotency_key: IdempotencyKey = None
+) -> Response:
+    """Tell whether two jobs show the same eye and, if so, align them and measure the change in lesions."""
+    first, second = [await caller.fetch(JOB, job_id) for job_id in given.jobs]
+
+    def accept() -> tuple[Record, bool]:
+        draft = draft_comparison(caller.store, first, second, **uniqueness(idempotency_key, given))
+        return caller.store.create(draft, first.id, second.id)
+
+    return await comparisons.created(caller, await run_in_threadpool(accept), prefer)
+
+
+@router.get("/{id}/artifacts/{name}", **FILE_RESPONSE)
+async def get_comparison_artifact(
+    caller: Authenticated, comparison_id: Id, name: str, held: UntilSent, max_side: MaxSide = None
+) -> Response:
+    """One of the pictures that the comparison's `artifacts` lists, 2048 pixels across at most."""
+    comparison = await caller.fetch(COMPARISON, comparison_id)
+    if not comparison.ended:
+        raise RefusedError("not_ready", "The comparison has no pictures yet: it is still running.")
+    result = ComparisonResult.model_validate(comparison.result) if comparison.result else None
+    if result is None or name not in (offered := pictures_of(result)):
+        raise RefusedError("not_found", "The comparison has no such artifact. Its `artifacts` lists those it has.")
+    jobs = [await caller.fetch(JOB, job_id) for job_id in comparison.input["jobs"]]
+    first, second = (held.enter_context(open_source(caller.store, job)) for job in jobs)
+    picture = await caller.compute(partial(offered[name], first, second, result, max_side))
+    return file_response(caller, picture, name, held)
+
+
+comparisons.add_standard_routes()

@@ -1,0 +1,62 @@
+"""The routes that show and repeat deliveries."""
+
+from datetime import datetime
+from typing import Literal, Self
+
+import sqlalchemy as sa
+from fastapi import Response
+from pydantic import Field
+
+from service.http.access import Authenticated
+from service.http.envelope import Envelope, Failure, Id, Resource, json_response
+from store.records import Record, children_of
+from worker.kinds.attempts import Attempts
+from worker.kinds.deliveries import DELIVERY, try_again
+from worker.remote.webhooks import EventType
+
+
+class Retried(Envelope):
+    """Work with another system, which stays `running` while it is tried again."""
+
+    last_error: Failure | None = Field(description="Why the latest attempt failed.")
+    next_attempt_at: datetime | None
+
+    @classmethod
+    def present(cls, connection: sa.Connection, record: Record) -> Self:
+        attempts = Attempts.model_validate(record.state)
+        return cls.of(
+            record,
+            **{name: value for name, value in record.input.items() if name in cls.model_fields},
+            attempts=attempts.count,
+            last_error=attempts.last_error,
+            next_attempt_at=None if record.worker else record.due_at,
+        )
+
+
+class Delivery(Retried):
+    """One sending of results to the clinic's PACS, or of an event to its webhook."""
+
+    target: Literal["pacs", "webhook"]
+    event: EventType | None = Field(description="What a webhook is told.")
+    job_id: str | None
+    exam_id: str | None
+    attempts: int
+
+
+def deliveries_of(connection: sa.Connection, record_id: str) -> list[Delivery]:
+    return [Delivery.present(connection, each) for each in children_of(connection, record_id, DELIVERY)]
+
+
+deliveries = Resource(DELIVERY, "/v1/deliveries", Delivery)
+router = deliveries.router
+deliveries.add_list()
+deliveries.add_get()
+deliveries.add_cancel()
+
+
+@router.post("/{id}/retry", response_model=Delivery)
+def retry_delivery(caller: Authenticated, delivery_id: Id) -> Response:
+    """Send it now, whether it is waiting, has failed or has already arrived."""
+    with caller.store.transaction() as transaction:
+        delivery = try_again(transaction, caller.require(transaction.connection, DELIVERY, delivery_id))
+        return json_response(Delivery.present(transaction.connection, delivery))

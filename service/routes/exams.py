@@ -1,0 +1,116 @@
+"""The routes that gather a visit's photographs into an exam."""
+
+from dataclasses import replace
+from typing import Annotated, Self
+
+import sqlalchemy as sa
+from fastapi import Query, Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic import Field
+
+from core.exams.result import ExamResult
+from service.http.access import Authenticated
+from service.http.envelope import Envelope, Id, Paging, Resource, has_ended
+from service.http.forms import FileField, Form, IdempotencyKey, Received, uniqueness
+from service.http.waiting import Prefer
+from service.routes.deliveries import Delivery, deliveries_of
+from service.routes.jobs import Until
+from store.records import Record, Status, children_of
+from worker.kinds.exams import EXAM, ExamFields, ExamInput, add_jobs, draft_exam, draft_jobs
+from worker.kinds.jobs import JOB, JobFields
+
+
+class Exam(Envelope):
+    """The photographs of one visit. Deleting it deletes their jobs."""
+
+    input: ExamInput
+    jobs: list[str] = Field(description="The id of each photograph's job, in the order received.")
+    deliveries: list[Delivery]
+    result: ExamResult | None = Field(description="Null while any photograph awaits its verdict.")
+
+    @classmethod
+    def present(cls, connection: sa.Connection, record: Record) -> Self:
+        return cls.of(
+            record,
+            jobs=[job.id for job in children_of(connection, record.id, JOB)],
+            deliveries=deliveries_of(connection, record.id),
+        )
+
+
+class ExamFilters(Paging):
+    status: Status | None = None
+    study_instance_uid: str | None = Field(default=None, max_length=128)
+
+
+exams = Resource(EXAM, "/v1/exams", Exam)
+router = exams.router
+_IMAGES = FileField("The photographs, in any order. Repeat the field for each.", many=True)
+_NEW_EXAM = Form(ExamFields, images=_IMAGES)
+_MORE_IMAGES = Form(JobFields, images=_IMAGES)
+_PER_SHOT = {"eye", "field"}
+
+
+def _has_result(exam: Record) -> bool:
+    return exam.result is not None
+
+
+@router.post("", **exams.creating, openapi_extra=_NEW_EXAM.openapi)
+async def create_exam(
+    caller: Authenticated, until: Until = None, prefer: Prefer = None, idempotency_key: IdempotencyKey = None
+) -> Response:
+    """Analyse a visit's photographs, sort them by eye and field, and say what is missing or needs a retake."""
+    store, clinic = caller.store, caller.clinic
+
+    def accept(form: Received[ExamFields]) -> tuple[Record, bool]:
+        fields = JobFields(**form.fields.model_dump(exclude={"protocol"}))
+        given = ExamInput(**form.fields.model_dump())
+        draft = draft_exam(store, clinic, given, **uniqueness(idempotency_key, form.fields, *form.paths))
+        drafts = draft_jobs(store, clinic, form.paths, fields)
+        with store.transaction(*drafts) as transaction:
+            exam, is_new = transaction.create(draft)
+            return exam, is_new and add_jobs(transaction, exam, drafts)
+
+    async with _NEW_EXAM.receive(caller) as form:
+        made = await run_in_threadpool(accept, form)
+    return await exams.created(caller, made, prefer, _has_result if until else has_ended)
+
+
+@router.get("", response_model=exams.page)
+def list_exams(caller: Authenticated, filters: Annotated[ExamFilters, Query()]) -> Response:
+    return exams.list_page(caller, filters, **filters.model_dump(exclude=set(Paging.model_fields)))
+
+
+@router.get("/{id}", response_model=Exam)
+async def get_exam(caller: Authenticated, exam_id: Id, until: Until = None, prefer: Prefer = None) -> Response:
+    return await exams.show(caller, exam_id, prefer, _has_result if until else has_ended)
+
+
+@router.post("/{id}/images", **exams.creating, openapi_extra=_MORE_IMAGES.openapi)
+async def add_exam_images(
+    caller: Authenticated,
+    exam_id: Id,
+    until: Until = None,
+    prefer: Prefer = None,
+    idempotency_key: IdempotencyKey = None,
+) -> Response:
+    """Add retakes or missing fields. The exam opens again, and the best shot of each field counts.
+
+    Job fields that are not sent keep the exam's values, except `eye` and `field`.
+    """
+    exam, store = await caller.fetch(EXAM, exam_id), caller.store
+
+    def accept(form: Received[JobFields]) -> tuple[Record, bool]:
+        inherited = ExamInput.model_validate(exam.input).model_dump(include=JobFields.model_fields.keys() - _PER_SHOT)
+        fields = JobFields(**inherited | form.fields.model_dump(exclude_unset=True))
+        drafts = draft_jobs(store, exam.clinic, form.paths, fields)
+        drafts[0] = replace(drafts[0], **uniqueness(idempotency_key, fields, exam.id, *form.paths))
+        with store.transaction(*drafts) as transaction:
+            return exam, add_jobs(transaction, exam, drafts)
+
+    async with _MORE_IMAGES.receive(caller) as form:
+        made = await run_in_threadpool(accept, form)
+    return await exams.created(caller, made, prefer, _has_result if until else has_ended)
+
+
+exams.add_cancel()
+exams.add_delete()

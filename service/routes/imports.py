@@ -1,0 +1,48 @@
+"""The routes that fetch a study from the clinic's PACS."""
+
+from fastapi import Response
+from fastapi.concurrency import run_in_threadpool
+
+from service.http.access import Authenticated
+from service.http.envelope import Resource
+from service.http.forms import Form, IdempotencyKey, uniqueness
+from service.http.waiting import Prefer
+from service.routes.deliveries import Retried
+from store.clinics import clinic_settings
+from store.records import Draft, Record
+from worker.kinds.imports import PACS_IMPORT, ImportFields, ImportResult
+from worker.remote.dicomweb import Pacs
+
+
+class PacsImport(Retried):
+    """The fetching of one study's photographs. It succeeds once each has a job."""
+
+    input: ImportFields
+    result: ImportResult | None
+
+
+imports = Resource(PACS_IMPORT, "/v1/pacs-imports", PacsImport)
+router = imports.router
+_NEW_IMPORT = Form(ImportFields)
+
+
+@router.post("", **imports.creating, openapi_extra=_NEW_IMPORT.openapi)
+async def create_pacs_import(
+    caller: Authenticated, prefer: Prefer = None, idempotency_key: IdempotencyKey = None
+) -> Response:
+    """Fetch a study by QIDO-RS and WADO-RS, and analyse its photographs as one exam. 409 if the clinic has no PACS."""
+
+    def accept(fields: ImportFields) -> tuple[Record, bool]:
+        with caller.store.read() as connection:
+            Pacs.of(clinic_settings(connection, caller.clinic))
+        unique = uniqueness(idempotency_key, fields)
+        return caller.store.create(
+            Draft(kind=PACS_IMPORT, clinic=caller.clinic, input=fields, lane="transfer", **unique)
+        )
+
+    async with _NEW_IMPORT.receive(caller) as form:
+        made = await run_in_threadpool(accept, form.fields)
+    return await imports.created(caller, made, prefer)
+
+
+imports.add_standard_routes()

@@ -1,0 +1,68 @@
+"""`/v1/spectral-models`: a clinic's own mappings from colour to spectrum."""
+
+from fastapi import Response
+from fastapi.concurrency import run_in_threadpool
+
+from core.artifacts.source import Artifact
+from core.spectral.cube_files import MAX_CUBE_BYTES
+from core.spectral.measurements import MAX_CUBES
+from core.spectral.training import Training
+from service.http.access import Authenticated
+from service.http.downloads import FILE_RESPONSE, UntilSent, file_response
+from service.http.envelope import Envelope, Id, Resource
+from service.http.forms import FileField, Form, IdempotencyKey, Received, uniqueness
+from service.http.waiting import Prefer
+from store.errors import RefusedError
+from store.records import Record
+from worker.kinds.jobs import SPECTRAL_MODEL, SPECTRAL_MODEL_FILE
+from worker.kinds.spectral_models import SpectralModelFields, draft_model
+
+
+class SpectralModel(Envelope):
+    """Once it has succeeded, its `id` is a value for a job's `spectral_model`."""
+
+    input: SpectralModelFields
+    result: Training | None
+
+
+models = Resource(SPECTRAL_MODEL, "/v1/spectral-models", SpectralModel)
+router = models.router
+models.add_standard_routes()
+
+_FORM = Form(
+    SpectralModelFields,
+    cubes=FileField(
+        "Measured cubes: `.npz` or `.mat` with `cube`, `wavelengths` and optionally `rgb` and `mask`, or an ENVI header"
+        " and its data file.",
+        many=True,
+        max_count=2 * MAX_CUBES,
+        max_bytes=MAX_CUBE_BYTES,
+    ),
+    images=FileField("A registered RGB image for each cube, in order.", required=False, many=True, max_count=MAX_CUBES),
+    masks=FileField("A mask for each cube, in order; white is used.", required=False, many=True, max_count=MAX_CUBES),
+)
+
+
+@router.post("", **models.creating, openapi_extra=_FORM.openapi)
+async def create_spectral_model(
+    caller: Authenticated, prefer: Prefer = None, idempotency_key: IdempotencyKey = None
+) -> Response:
+    """Train a model on measured cubes, and validate it by leaving each out in turn."""
+
+    def accept(form: Received[SpectralModelFields]) -> tuple[Record, bool]:
+        unique = uniqueness(idempotency_key, form.fields, *form.paths)
+        return caller.store.create(draft_model(caller.store, caller.clinic, form.files, form.fields, **unique))
+
+    async with _FORM.receive(caller) as form:
+        made = await run_in_threadpool(accept, form)
+    return await models.created(caller, made, prefer)
+
+
+@router.get(f"/{{id}}/{SPECTRAL_MODEL_FILE}", **FILE_RESPONSE)
+async def get_spectral_model_file(caller: Authenticated, model_id: Id, held: UntilSent) -> Response:
+    """The model's arrays, for `fundusight analyze --spectral-model`."""
+    record = await caller.fetch(SPECTRAL_MODEL, model_id)
+    if record.status != "succeeded":
+        raise RefusedError("not_ready", f"The spectral model has no file: it is {record.status}.")
+    content = await run_in_threadpool(lambda: caller.store.files_of(record)[SPECTRAL_MODEL_FILE])
+    return file_response(caller, Artifact.whole("application/octet-stream", content), SPECTRAL_MODEL_FILE, held)

@@ -1,0 +1,105 @@
+"""Deliveries: results sent to a clinic's PACS, and events to its webhook.
+
+Each is recorded in the transaction that causes it, so none is lost to a crash, and is tried until it arrives.
+"""
+
+from datetime import timedelta
+from typing import Literal
+
+from pydantic import Field
+
+from core.artifacts.catalogue import artifacts_of
+from core.artifacts.dicom import DICOM_ARTIFACTS
+from core.values import Frozen
+from store.clinics import ClinicSettings, clinic_settings
+from store.records import Draft, Record, Urgency, list_records, require_record
+from store.store import Store
+from store.transaction import Event, Transaction
+from worker.kinds.attempts import Attempts
+from worker.kinds.exams import EXAM
+from worker.kinds.jobs import JOB, open_source
+from worker.remote.dicomweb import Pacs
+from worker.remote.outbound import RemoteError, require_listening
+from worker.remote.webhooks import EventType, send_event
+from worker.steps import Outcome
+
+DELIVERY = "delivery"
+_OPHTHALMIC_PHOTOGRAPHY = "1.2.840.10008.5.1.4.1.1.77.1.5."
+_PATIENCE = timedelta(days=7)
+_EVENT_TYPES: dict[tuple[str, Event], EventType] = {
+    (JOB, "verdict"): "job.verdict_ready",
+    (JOB, "ended"): "job.ended",
+    (EXAM, "ended"): "exam.ended",
+}
+
+
+class DeliveryInput(Frozen):
+    target: Literal["pacs", "webhook"]
+    event: EventType | None = Field(default=None, description="What a webhook is told.")
+    job_id: str | None = None
+    exam_id: str | None = None
+
+
+def record_deliveries(transaction: Transaction, event: Event, record: Record) -> None:
+    event_type = _EVENT_TYPES.get((record.kind, event))
+    if event_type is None:
+        return
+    settings = clinic_settings(transaction.connection, record.clinic)
+    job_id, exam_id = (record.id, record.parent_id) if record.kind == JOB else (None, record.id)
+
+    def add(given: DeliveryInput, urgency: Urgency) -> None:
+        draft = Draft(kind=DELIVERY, clinic=record.clinic, input=given, lane="transfer", urgency=urgency)
+        transaction.create(draft, record.id)
+
+    if settings.webhook_url:
+        urgency = Urgency.BATCH if _webhook_is_failing(transaction, record.clinic) else Urgency.VERDICT
+        add(DeliveryInput(target="webhook", event=event_type, job_id=job_id, exam_id=exam_id), urgency)
+    if settings.pacs_url and event_type == "job.ended" and _has_dicom_results(record):
+        add(DeliveryInput(target="pacs", job_id=job_id, exam_id=exam_id), Urgency.NORMAL)
+
+
+def deliver(store: Store, delivery: Record) -> Outcome:
+    """One attempt, to the address that the clinic has now."""
+    given, attempts = DeliveryInput.model_validate(delivery.input), Attempts.model_validate(delivery.state)
+    with store.read() as connection:
+        settings = clinic_settings(connection, delivery.clinic)
+    try:
+        if given.event:
+            send_event(store, settings, delivery, given.event, given.model_dump(include={"job_id", "exam_id"}))
+        else:
+            _send_results(store, settings, delivery)
+    except RemoteError as error:
+        return attempts.failed(error, _PATIENCE)
+    return Outcome(columns={"state": Attempts(count=attempts.count + 1).model_dump(mode="json")})
+
+
+def try_again(transaction: Transaction, delivery: Record) -> Record:
+    """Send it now, whatever became of it, with its patience renewed."""
+    state = Attempts.model_validate(delivery.state).model_copy(update={"since": None}).model_dump(mode="json")
+    return transaction.schedule(delivery.id, state=state, crashes=0, interruptions=0)
+
+
+def _has_dicom_results(job: Record) -> bool:
+    if job.status != "succeeded" or job.result is None or not job.result["image"]["dicom"]:
+        return False
+    # Other departments use the general classes too, and their studies must not be told to retake a wound photograph.
+    is_ophthalmic = str(job.input["sop_class_uid"]).startswith(_OPHTHALMIC_PHOTOGRAPHY)
+    return is_ophthalmic or job.result["image"]["kind"] != "other"
+
+
+def _webhook_is_failing(transaction: Transaction, clinic: str) -> bool:
+    retried = list_records(transaction.connection, clinic, DELIVERY, limit=20, status="running")
+    return any(each.input["target"] == "webhook" and each.state.get("last_error") for each in retried)
+
+
+def _send_results(store: Store, settings: ClinicSettings, delivery: Record) -> None:
+    pacs = Pacs.of(settings)
+    if delivery.state.get("last_error"):
+        # Drawing takes about a second, which a long outage would cost thousands of times.
+        require_listening(pacs.url)
+    with store.read() as connection:
+        job = require_record(connection, delivery.clinic, JOB, str(delivery.parent_id))
+    with open_source(store, job) as source:
+        offered = artifacts_of(source.result)
+        objects = [b"".join(offered[name](source, None).chunks) for name in DICOM_ARTIFACTS if name in offered]
+    pacs.store(objects)

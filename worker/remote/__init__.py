@@ -1,0 +1,1 @@
+"""Clients for a clinic's own systems: its PACS and its webhook."""

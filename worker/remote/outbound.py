@@ -1,0 +1,96 @@
+"""Requests to a clinic's own systems. Errors never quote an address, a credential or a reply."""
+
+import socket
+import ssl
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from functools import cache
+from typing import Any
+
+import httpx
+
+from store.tables import now
+
+_TIMEOUT = httpx.Timeout(30, connect=5)
+_PORTS = {"http": 80, "https": 443}
+_MAX_REPLY_S = 120
+
+
+@dataclass
+class RemoteError(Exception):
+    """The other system is away, or refuses. Someone may yet put it right, so trying again is worthwhile."""
+
+    code: str
+    detail: str
+    status: int | None = None
+    retry_after_s: float = 0
+
+
+@contextmanager
+def exchange(method: str, url: str, **request: Any) -> Iterator[httpx.Response]:
+    """A reply whose body is still to be read. Redirects and proxy variables are not followed."""
+    try:
+        with (
+            httpx.Client(timeout=_TIMEOUT, verify=_certificates(), trust_env=False) as client,
+            client.stream(method, url, **request) as response,
+        ):
+            yield response
+    except httpx.TimeoutException:
+        raise _timeout() from None
+    except httpx.RequestError as error:
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            raise RemoteError("untrusted_certificate", "Its TLS certificate could not be verified.") from None
+        raise _unreachable() from None
+
+
+def require_listening(url: str) -> None:
+    """Fail as a request would if nothing is there, without the cost of making its body."""
+    address = httpx.URL(url)
+    try:
+        socket.create_connection((address.host, address.port or _PORTS[address.scheme]), _TIMEOUT.connect).close()
+    except OSError:
+        raise _unreachable() from None
+
+
+def require_success(response: httpx.Response) -> None:
+    status = response.status_code
+    if 300 <= status < 400:
+        raise RemoteError("redirected", f"It answered {status}, and redirects are not followed.", status)
+    if not response.is_success:
+        raise RemoteError("refused", f"It answered {status}.", status, _retry_after_s(response))
+
+
+def chunks_of(response: httpx.Response, max_bytes: int) -> Iterator[bytes]:
+    """The body, held to a size and a time, so that one system cannot occupy a worker."""
+    deadline, size = time.monotonic() + _MAX_REPLY_S, 0
+    for chunk in response.iter_bytes():
+        size += len(chunk)
+        if size > max_bytes:
+            raise RemoteError("reply_too_large", f"Its reply is over the limit of {max_bytes / 1e6:g} MB.")
+        if time.monotonic() > deadline:
+            raise _timeout()
+        yield chunk
+
+
+def _unreachable() -> RemoteError:
+    return RemoteError("unreachable", "It could not be reached, or broke off.")
+
+
+def _timeout() -> RemoteError:
+    return RemoteError("timeout", "It did not answer in time.")
+
+
+def _retry_after_s(response: httpx.Response) -> float:
+    value = response.headers.get("retry-after", "")
+    with suppress(ValueError, TypeError):
+        return float(value) if value.isdecimal() else (parsedate_to_datetime(value) - now()).total_seconds()
+    return 0
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    """The system's authorities, where a hospital's own is installed."""
+    return ssl.create_default_context()
