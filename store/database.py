@@ -1,7 +1,9 @@
 """Connections to SQLite or PostgreSQL, and the schema's migrations."""
 
+import math
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 
@@ -10,12 +12,16 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.engine.interfaces import DBAPIConnection
+from sqlalchemy.pool import ConnectionPoolEntry
 
 from store.errors import RefusedError
 from store.settings import Settings
 
 SQLITE_FILE = "fundusight.sqlite3"
 _MIGRATION_LOCK = 0x46554E44
+_MOST_CONNECTIONS = 20
+_TRUSTED_IDLE_S = 0.5
 
 
 class Database:
@@ -28,8 +34,9 @@ class Database:
         self._engine = sa.create_engine(
             url,
             connect_args={"timeout": 30} if self.is_sqlite else {"connect_timeout": 5, "tcp_user_timeout": 30_000},
-            pool_pre_ping=not self.is_sqlite,
-            max_overflow=-1 if self.is_sqlite else 15,
+            # One past the pool's size is closed after each use, and PostgreSQL starts a process for each.
+            pool_size=_MOST_CONNECTIONS,
+            max_overflow=-1 if self.is_sqlite else 0,
             hide_parameters=True,
             isolation_level="AUTOCOMMIT",
         )
@@ -37,6 +44,9 @@ class Database:
         self._one_writer = threading.Lock() if self.is_sqlite else nullcontext()
         if self.is_sqlite:
             sa.event.listen(self._engine, "connect", _configure_sqlite)
+        else:
+            sa.event.listen(self._engine, "checkin", _note_return)
+            sa.event.listen(self._engine, "checkout", self._ping_if_idle)
 
     def read(self) -> sa.Connection:
         """A connection on which each statement stands alone."""
@@ -73,10 +83,22 @@ class Database:
     def close(self) -> None:
         self._engine.dispose()
 
+    def _ping_if_idle(self, connection: DBAPIConnection, entry: ConnectionPoolEntry, _: object) -> None:
+        """Replaces connections that died in the pool. `pool_pre_ping` would double a busy pool's round trips."""
+        if time.monotonic() > entry.info.get("trusted_until", math.inf):
+            try:
+                self._engine.dialect.do_ping(connection)
+            except self._engine.dialect.loaded_dbapi.Error as error:
+                raise sa.exc.InvalidatePoolError from error
+
 
 def upsert(connection: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that takes an ON CONFLICT clause."""
     return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def _note_return(_: object, entry: ConnectionPoolEntry) -> None:
+    entry.info["trusted_until"] = time.monotonic() + _TRUSTED_IDLE_S
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:

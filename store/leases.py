@@ -6,7 +6,7 @@ from datetime import timedelta
 import sqlalchemy as sa
 
 from store.database import upsert
-from store.records import Lane, Record, get_record
+from store.records import RECORD_COLUMNS, Lane, Record, get_record
 from store.tables import now, records, workers
 
 _NOW = sa.bindparam("now", type_=records.c.due_at.type)
@@ -28,7 +28,7 @@ _CLAIM = (
         # A due record that still names a worker is one whose lease ran out.
         interruptions=records.c.interruptions + sa.case((records.c.worker.is_(None), 0), else_=1),
     )
-    .returning(records)
+    .returning(*RECORD_COLUMNS)
 )
 
 
@@ -52,7 +52,8 @@ def still_holds(connection: sa.Connection, held: Record) -> bool:
 
 
 def held_by(connection: sa.Connection, worker: str) -> list[Record]:
-    return [Record.of(row) for row in connection.execute(records.select().filter_by(worker=worker).with_for_update())]
+    held = sa.select(*RECORD_COLUMNS).filter_by(worker=worker).with_for_update()
+    return [Record.of(row) for row in connection.execute(held)]
 
 
 def report_alive(connection: sa.Connection, worker: str, lane: Lane, lease_s: float) -> None:

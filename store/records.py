@@ -1,10 +1,12 @@
 """Records: jobs, exams, comparisons and every other piece of background work share one table."""
 
+import json
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -64,12 +66,17 @@ class Record:
     files: dict[str, str]
     """Each file's name, and its key in the storage."""
     error: dict[str, str] | None
-    result: dict[str, Any] | None
+    result_json: str | None
+    """As stored. It can run to tens of kilobytes, and most readers have no use for it parsed."""
 
     @classmethod
     def of(cls, row: Sequence[Any]) -> Self:
-        """The fields are in the order of the table's columns."""
+        """From a row of `RECORD_COLUMNS`."""
         return cls(*row)
+
+    @cached_property
+    def result(self) -> dict[str, Any] | None:
+        return json.loads(self.result_json) if self.result_json else None
 
     @property
     def ended(self) -> bool:
@@ -108,9 +115,10 @@ def folder_of(record_id: str) -> str:
     return f"{kind}/{token[:2]}/{record_id}"
 
 
-_BY_ID = records.select().where(records.c.id == sa.bindparam("id"))
+RECORD_COLUMNS = [sa.cast(column, sa.Text) if column is records.c.result else column for column in records.c]
+_BY_ID = sa.select(*RECORD_COLUMNS).where(records.c.id == sa.bindparam("id"))
 _REVISIONS = sa.select(records.c.id, records.c.revision).where(records.c.id.in_(sa.bindparam("ids", expanding=True)))
-_CHILDREN = records.select().where(records.c.parent_id == sa.bindparam("id"))
+_CHILDREN = sa.select(*RECORD_COLUMNS).where(records.c.parent_id == sa.bindparam("id"))
 
 
 def get_record(connection: sa.Connection, record_id: str, *, lock: bool = False) -> Record | None:
@@ -143,7 +151,7 @@ def list_records(
 ) -> list[Record]:
     """Newest first, keeping those whose columns equal the values given."""
     wanted = {"clinic": clinic, "kind": kind} | {name: value for name, value in equal.items() if value is not None}
-    query = records.select().filter_by(**wanted).order_by(records.c.created_at.desc(), records.c.id.desc())
+    query = sa.select(*RECORD_COLUMNS).filter_by(**wanted).order_by(records.c.created_at.desc(), records.c.id.desc())
     if after:
         query = query.where(sa.tuple_(records.c.created_at, records.c.id) < (after.created_at, after.id))
     return [Record.of(row) for row in connection.execute(query.limit(limit))]

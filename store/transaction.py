@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from store.database import upsert
 from store.errors import RefusedError
-from store.records import Draft, Lane, Record, Status, folder_of, get_record
+from store.records import RECORD_COLUMNS, Draft, Lane, Record, Status, folder_of, get_record
 from store.settings import Settings
 from store.tables import now, records, unowned_folders
 
@@ -35,7 +35,7 @@ class Transaction:
             if get_record(self.connection, parent, lock=True) is None:
                 raise RefusedError("not_found", "What this belongs to has been deleted.")
         identity = {"clinic": draft.clinic, "kind": draft.kind, "unique_key": _digest(draft.unique_key)}
-        insert = upsert(self.connection, records).on_conflict_do_nothing().returning(records)
+        insert = upsert(self.connection, records).on_conflict_do_nothing().returning(*RECORD_COLUMNS)
         values = {
             **identity,
             **dict.fromkeys(("revision", "attempt", "crashes", "interruptions"), 0),
@@ -66,7 +66,7 @@ class Transaction:
         return record, True
 
     def update(self, record_id: str, **columns: Any) -> Record:
-        statement = records.update().where(records.c.id == record_id).returning(records)
+        statement = records.update().where(records.c.id == record_id).returning(*RECORD_COLUMNS)
         row = self.connection.execute(statement.values(revision=records.c.revision + 1, **columns)).first()
         if row is None:
             raise RefusedError("not_found", "It has been deleted.")
@@ -120,7 +120,7 @@ class Transaction:
         return [*erased, record]
 
     def _earlier(self, identity: dict[str, str | None], fingerprint: str | None) -> Record:
-        row = self.connection.execute(records.select().filter_by(**identity)).first()
+        row = self.connection.execute(sa.select(*RECORD_COLUMNS).filter_by(**identity)).first()
         if row is None:
             raise RefusedError("conflict", "An earlier request with this key was being deleted. Try again.")
         if row.fingerprint != fingerprint:

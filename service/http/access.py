@@ -12,7 +12,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from service.http.audit_log import AuditLog
 from service.http.limits import RateLimit, Slots
-from service.http.querying import query
+from service.http.reader import Reader
 from service.http.waiting import Watcher
 from store.audit import Entry
 from store.errors import RefusedError
@@ -34,7 +34,8 @@ class Shared:
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.watcher = Watcher(store)
+        self.reader = Reader(store)
+        self.watcher = Watcher(self.reader)
         self.audit = AuditLog(store)
         self.rate = RateLimit(store.settings.max_requests_per_s)
         self.uploads = Slots(store.settings.max_uploads, "uploads")
@@ -73,11 +74,7 @@ class Caller:
 
     async def fetch(self, kind: str, record_id: str) -> Record:
         """`require`, for async routes."""
-        return await self.query(lambda connection: self.require(connection, kind, record_id))
-
-    async def query(self, read: Callable[[sa.Connection], T]) -> T:
-        """For a few look-ups by index. Anything longer belongs in a thread."""
-        return await query(self.store, read)
+        return await self.shared.reader.query(lambda connection: self.require(connection, kind, record_id))
 
     async def compute(self, work: Callable[[], T]) -> T:
         """Run image work in a thread. Only a few run at once, which bounds memory and spares other requests."""
@@ -90,7 +87,7 @@ class Caller:
 
 async def authenticate(request: Request, credentials: Credentials) -> Caller:
     shared = shared_of(request)
-    key = await query(shared.store, partial(find_key, secret=credentials.credentials)) if credentials else None
+    key = await shared.reader.query(partial(find_key, secret=credentials.credentials)) if credentials else None
     if key is None:
         raise RefusedError("unauthorized", "Send a valid API key as `Authorization: Bearer KEY`.")
     request.scope["key_id"] = key.id

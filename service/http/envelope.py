@@ -1,9 +1,10 @@
 """What jobs, exams, comparisons and models have in common: how they are shown, awaited, listed and deleted."""
 
+import json
 import time
 from collections.abc import Callable
 from datetime import datetime
-from typing import Annotated, Any, Generic, Self, TypeVar
+from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
 import sqlalchemy as sa
 from fastapi import APIRouter, Path, Query, Response
@@ -17,6 +18,7 @@ from store.records import Record, Status, list_records, require_record
 from store.tables import now
 
 Id = Annotated[str, Path(alias="id")]
+Until = Annotated[Literal["quality"] | None, Query(description="`quality` ends the wait at the verdict.")]
 
 
 class Failure(Frozen):
@@ -36,15 +38,18 @@ class Envelope(Frozen):
 
     @classmethod
     def of(cls, record: Record, **more: Any) -> Self:
-        """Fields not given are the record's columns of the same names."""
-        return cls.model_validate(
-            {name: value for name, value in vars(record).items() if name in cls.model_fields} | more
-        )
+        """Fields not given are the record's, of the same names."""
+        return cls.model_validate({name: getattr(record, name) for name in cls.model_fields.keys() - more} | more)
 
     @classmethod
     def present(cls, connection: sa.Connection, record: Record) -> Self:
         """Override it to show more than the record's own columns."""
         return cls.of(record)
+
+    @classmethod
+    def render(cls, connection: sa.Connection, record: Record) -> str:
+        """The JSON that a client gets."""
+        return cls.present(connection, record).model_dump_json()
 
 
 V = TypeVar("V", bound=Envelope)
@@ -65,21 +70,20 @@ class Paging(BaseModel):
     starting_after: str | None = Field(default=None, description="The id of the last one on the previous page.")
 
 
-def has_ended(record: Record) -> bool:
-    return record.ended
-
-
-def json_response(view: BaseModel, status: int = 200, headers: dict[str, str] | None = None) -> Response:
-    return Response(view.model_dump_json(), status, headers, "application/json")
+def json_response(content: str, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    return Response(content, status, headers, "application/json")
 
 
 class Resource(Generic[V]):
-    """The records of one kind, under one path."""
+    """The records of one kind, under one path. A kind that has a verdict before it ends can be awaited `Until` then."""
 
-    def __init__(self, kind: str, path: str, view: type[V]) -> None:
+    def __init__(
+        self, kind: str, path: str, view: type[V], has_verdict: Callable[[Record], bool] = lambda _: False
+    ) -> None:
         self.kind = kind
         self.path = path
         self.view = view
+        self._has_verdict = has_verdict
         self._plural = path.rpartition("/")[2].replace("-", "_")
         self.page: type[Page[V]] = Page[view]  # type: ignore[valid-type]
         self.router = APIRouter(prefix=path, tags=[self._plural.replace("_", " ").capitalize()])
@@ -97,20 +101,18 @@ class Resource(Generic[V]):
         }
 
     async def created(
-        self, caller: Caller, made: tuple[Record, bool], prefer: str | None, until: Callable[[Record], bool] = has_ended
+        self, caller: Caller, made: tuple[Record, bool], prefer: str | None, until: Until = None
     ) -> Response:
         """The reply to a POST, given what `create` returned."""
         record, is_new = made
         headers = {"Location": f"{self.path}/{record.id}"} | ({} if is_new else {"Idempotent-Replayed": "true"})
-        record, view = await self._wait(caller, record.id, prefer, until, headers)
-        return json_response(view, 201 if record.ended and seconds_to_wait(prefer) else 202, headers)
+        record, content = await self._wait(caller, record.id, prefer, until, headers)
+        return json_response(content, 201 if record.ended and seconds_to_wait(prefer) else 202, headers)
 
-    async def show(
-        self, caller: Caller, record_id: str, prefer: str | None = None, until: Callable[[Record], bool] = has_ended
-    ) -> Response:
+    async def show(self, caller: Caller, record_id: str, prefer: str | None = None, until: Until = None) -> Response:
         headers: dict[str, str] = {}
-        _, view = await self._wait(caller, record_id, prefer, until, headers)
-        return json_response(view, 200, headers)
+        _, content = await self._wait(caller, record_id, prefer, until, headers)
+        return json_response(content, 200, headers)
 
     def list_page(self, caller: Caller, paging: Paging, **equal: str | None) -> Response:
         """Keeps the records whose columns equal the values given. Blocks."""
@@ -120,10 +122,10 @@ class Resource(Generic[V]):
                 after = require_record(connection, caller.clinic, self.kind, paging.starting_after)
             found = list_records(connection, caller.clinic, self.kind, limit=paging.limit + 1, after=after, **equal)
             shown = found[: paging.limit]
-            views = [self.view.present(connection, record) for record in shown]
+            data = ",".join(self.view.render(connection, record) for record in shown)
         for record in shown:
             caller.note(record)
-        return json_response(self.page(data=views, has_more=len(found) > len(shown)))
+        return json_response(f'{{"data":[{data}],"has_more":{json.dumps(len(found) > len(shown))}}}')
 
     def add_get(self) -> None:
         @self.router.get("/{id}", response_model=self.view, name=f"get_{self.kind}")
@@ -145,7 +147,7 @@ class Resource(Generic[V]):
             with caller.store.transaction() as transaction:
                 transaction.cancel(caller.require(transaction.connection, self.kind, record_id).id)
                 record = caller.require(transaction.connection, self.kind, record_id)
-                return json_response(self.view.present(transaction.connection, record))
+                return json_response(self.view.render(transaction.connection, record))
 
     def add_delete(self) -> None:
         @self.router.delete("/{id}", status_code=204, name=f"delete_{self.kind}")
@@ -168,20 +170,22 @@ class Resource(Generic[V]):
         caller: Caller,
         record_id: str,
         prefer: str | None,
-        until: Callable[[Record], bool],
+        until: Until,
         headers: dict[str, str],
-    ) -> tuple[Record, V]:
-        def look(connection: sa.Connection) -> tuple[Record, V]:
+    ) -> tuple[Record, str]:
+        def look(connection: sa.Connection) -> tuple[Record, str]:
             record = caller.require(connection, self.kind, record_id)
-            return record, self.view.present(connection, record)
+            return record, self.view.render(connection, record)
 
         if wait_s := seconds_to_wait(prefer):
             headers["Preference-Applied"] = f"wait={wait_s}"
         watcher, deadline = caller.shared.watcher, time.monotonic() + wait_s
-        record, view = await caller.query(look)
-        while not (record.ended or until(record) or watcher.closed) and time.monotonic() < deadline:
+        record, content = await caller.shared.reader.query(look)
+        while time.monotonic() < deadline and not (
+            record.ended or watcher.closed or (until and self._has_verdict(record))
+        ):
             await watcher.changed(record, deadline - time.monotonic())
-            record, view = await caller.query(look)
+            record, content = await caller.shared.reader.query(look)
         if not record.ended:
             headers["Retry-After"] = "1"
-        return record, view
+        return record, content

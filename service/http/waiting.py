@@ -8,9 +8,8 @@ from typing import Annotated
 
 from fastapi import Header
 
-from service.http.querying import query
+from service.http.reader import Reader
 from store.records import Record, revisions_of
-from store.store import Store
 
 MAX_WAIT_S = 60
 _POLL_S = 0.01
@@ -31,9 +30,9 @@ def seconds_to_wait(prefer: str | None) -> int:
 class Watcher:
     """One query looks out for all waiting requests, so that a thousand cost little more than one."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, reader: Reader) -> None:
         self.closed = False
-        self._store = store
+        self._reader = reader
         self._waiting: dict[asyncio.Event, Record] = {}
         self._task: asyncio.Task[None] | None = None
 
@@ -56,7 +55,7 @@ class Watcher:
             record_ids, revisions = [record.id for record in watched.values()], {}
             # After a failure everyone wakes, and meets the failure in their own request.
             with suppress(Exception):
-                revisions = await query(self._store, partial(revisions_of, record_ids=record_ids))
+                revisions = await self._reader.query(partial(revisions_of, record_ids=record_ids))
             for event, record in watched.items():
                 if self.closed or revisions.get(record.id) != record.revision:
                     event.set()

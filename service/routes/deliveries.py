@@ -59,4 +59,4 @@ def retry_delivery(caller: Authenticated, delivery_id: Id) -> Response:
     """Send it now, whether it is waiting, has failed or has already arrived."""
     with caller.store.transaction() as transaction:
         delivery = try_again(transaction, caller.require(transaction.connection, DELIVERY, delivery_id))
-        return json_response(Delivery.present(transaction.connection, delivery))
+        return json_response(Delivery.render(transaction.connection, delivery))

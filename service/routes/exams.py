@@ -10,11 +10,10 @@ from pydantic import Field
 
 from core.exams.result import ExamResult
 from service.http.access import Authenticated
-from service.http.envelope import Envelope, Id, Paging, Resource, has_ended
+from service.http.envelope import Envelope, Id, Paging, Resource, Until
 from service.http.forms import FileField, Form, IdempotencyKey, Received, uniqueness
 from service.http.waiting import Prefer
 from service.routes.deliveries import Delivery, deliveries_of
-from service.routes.jobs import Until
 from store.records import Record, Status, children_of
 from worker.kinds.exams import EXAM, ExamFields, ExamInput, add_jobs, draft_exam, draft_jobs
 from worker.kinds.jobs import JOB, JobFields
@@ -42,16 +41,12 @@ class ExamFilters(Paging):
     study_instance_uid: str | None = Field(default=None, max_length=128)
 
 
-exams = Resource(EXAM, "/v1/exams", Exam)
+exams = Resource(EXAM, "/v1/exams", Exam, has_verdict=lambda exam: exam.result_json is not None)
 router = exams.router
 _IMAGES = FileField("The photographs, in any order. Repeat the field for each.", many=True)
 _NEW_EXAM = Form(ExamFields, images=_IMAGES)
 _MORE_IMAGES = Form(JobFields, images=_IMAGES)
 _PER_SHOT = {"eye", "field"}
-
-
-def _has_result(exam: Record) -> bool:
-    return exam.result is not None
 
 
 @router.post("", **exams.creating, openapi_extra=_NEW_EXAM.openapi)
@@ -72,7 +67,7 @@ async def create_exam(
 
     async with _NEW_EXAM.receive(caller) as form:
         made = await run_in_threadpool(accept, form)
-    return await exams.created(caller, made, prefer, _has_result if until else has_ended)
+    return await exams.created(caller, made, prefer, until)
 
 
 @router.get("", response_model=exams.page)
@@ -82,7 +77,7 @@ def list_exams(caller: Authenticated, filters: Annotated[ExamFilters, Query()]) 
 
 @router.get("/{id}", response_model=Exam)
 async def get_exam(caller: Authenticated, exam_id: Id, until: Until = None, prefer: Prefer = None) -> Response:
-    return await exams.show(caller, exam_id, prefer, _has_result if until else has_ended)
+    return await exams.show(caller, exam_id, prefer, until)
 
 
 @router.post("/{id}/images", **exams.creating, openapi_extra=_MORE_IMAGES.openapi)
@@ -109,7 +104,7 @@ async def add_exam_images(
 
     async with _MORE_IMAGES.receive(caller) as form:
         made = await run_in_threadpool(accept, form)
-    return await exams.created(caller, made, prefer, _has_result if until else has_ended)
+    return await exams.created(caller, made, prefer, until)
 
 
 exams.add_cancel()

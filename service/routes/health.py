@@ -92,4 +92,4 @@ async def check_liveness() -> Liveness:
 async def check_readiness(request: Request) -> Response:
     """200 when the database, the storage and the broker answer and workers are alive."""
     readiness: Readiness = await request.app.state.readiness()
-    return json_response(readiness, 200 if readiness.ready else 503)
+    return json_response(readiness.model_dump_json(), 200 if readiness.ready else 503)

@@ -1,23 +1,22 @@
 """The routes that create, find and manage jobs."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
 import sqlalchemy as sa
 from fastapi import Query, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
+from pydantic_core import from_json
 
 from core.artifacts.catalogue import artifacts_of
 from core.result import Result
 from service.http.access import Authenticated, Caller
-from service.http.envelope import Envelope, Id, Paging, Resource, has_ended
+from service.http.envelope import Envelope, Id, Paging, Resource, Until
 from service.http.forms import FileField, Form, IdempotencyKey, Received, uniqueness
 from service.http.waiting import Prefer
 from service.routes.deliveries import Delivery, deliveries_of
 from store.records import Record, Status
 from worker.kinds.jobs import JOB, UPLOAD, JobFields, JobInput, Reference, draft_job
-
-Until = Annotated[Literal["quality"] | None, Query(description="`quality` ends the wait at the verdict.")]
 
 
 class Job(Envelope):
@@ -30,16 +29,25 @@ class Job(Envelope):
     artifacts: dict[str, str] = Field(description="The address of each file that can be fetched now.")
 
     @classmethod
-    def present(cls, connection: sa.Connection, record: Record) -> Self:
-        result = Result.model_validate(record.result) if record.result else None
-        names = [UPLOAD, *(artifacts_of(result) if result else ())]
-        return cls.of(
+    def render(cls, connection: sa.Connection, record: Record) -> str:
+        """The result goes out as it was stored: checking and writing hundreds of lesions again is most of a poll."""
+        names = [UPLOAD, *(artifacts_of(_without_lesions(record.result_json)) if record.result_json else ())]
+        others = cls.of(
             record,
-            result=result,
+            result=None,
             exam_id=record.parent_id,
             deliveries=deliveries_of(connection, record.id),
             artifacts={name: f"{jobs.path}/{record.id}/artifacts/{name}" for name in names},
-        )
+        ).model_dump_json(exclude={"result"})
+        return f'{others.removesuffix("}")},"result":{record.result_json or "null"}}}'
+
+
+def _without_lesions(result_json: str) -> Result:
+    sections = from_json(result_json)
+    for name in ("exudates", "drusen"):
+        if sections[name]:
+            sections[name]["lesions"] = ()
+    return Result.model_validate(sections)
 
 
 class JobFilters(Paging):
@@ -54,14 +62,10 @@ class JobSearch(JobFilters):
     reference: Reference | None = None
 
 
-jobs = Resource(JOB, "/v1/jobs", Job)
+jobs = Resource(JOB, "/v1/jobs", Job, has_verdict=lambda job: job.verdict is not None)
 router = jobs.router
 _NEW_JOB = Form(JobFields, image=FileField("A photograph: JPEG, PNG, TIFF, BMP, PPM, WebP, JPEG 2000 or DICOM."))
 _RERUN = Form(JobFields)
-
-
-def _has_verdict(job: Record) -> bool:
-    return job.verdict is not None
 
 
 @router.post("", **jobs.creating, openapi_extra=_NEW_JOB.openapi)
@@ -77,7 +81,7 @@ async def create_job(
 
     async with _NEW_JOB.receive(caller) as form:
         made = await run_in_threadpool(accept, form)
-    return await jobs.created(caller, made, prefer, _has_verdict if until else has_ended)
+    return await jobs.created(caller, made, prefer, until)
 
 
 @router.get("", response_model=jobs.page)
@@ -93,7 +97,7 @@ def search_jobs(caller: Authenticated, search: JobSearch) -> Response:
 
 @router.get("/{id}", response_model=Job)
 async def get_job(caller: Authenticated, job_id: Id, until: Until = None, prefer: Prefer = None) -> Response:
-    return await jobs.show(caller, job_id, prefer, _has_verdict if until else has_ended)
+    return await jobs.show(caller, job_id, prefer, until)
 
 
 @router.post("/{id}/reruns", **jobs.creating, openapi_extra=_RERUN.openapi)
@@ -122,7 +126,7 @@ async def rerun_job(
 
     async with _RERUN.receive(caller) as form:
         made = await run_in_threadpool(accept, form.fields)
-    return await jobs.created(caller, made, prefer, _has_verdict if until else has_ended)
+    return await jobs.created(caller, made, prefer, until)
 
 
 jobs.add_cancel()

@@ -47,6 +47,17 @@ def test_an_outage_loses_nothing(production, part):
     assert_holds(outages.server_away(production, part))
 
 
+def test_a_poll_is_a_503_while_the_database_is_away_and_recovers(production, postgres, clinic):
+    client = production.api.client(clinic)
+    job = await_end(client, post(client, photograph()).json()["id"])
+    postgres.stop()
+    try:
+        assert {client.get(f"/v1/jobs/{job['id']}").json()["code"] for _ in range(3)} == {"unavailable"}
+    finally:
+        postgres.start()
+    assert client.get(f"/v1/jobs/{job['id']}").json() == job
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can mount a small disk")
 def test_a_full_disk_loses_nothing(tmp_path):
     assert_holds(outages.disk_full(tmp_path))

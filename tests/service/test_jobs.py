@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from service.routes.jobs import Job
 from tests.support import WAIT, finished, post_job, retina_jpeg
 
 
@@ -45,6 +46,8 @@ def test_a_photograph_becomes_a_verdict_masks_and_a_cube(client):
     job = finished(client, response)
     assert (job["status"], job["error"], job["input"]["reference"]) == ("succeeded", None, "visit-17")
     assert job["result"]["quality"]["verdict"] == "accept"
+    assert Job.model_validate(job).model_dump(mode="json") == job
+    assert client.get("/v1/jobs").json() == {"data": [job], "has_more": False}
     assert client.get(job["artifacts"]["original"]).content == retina_jpeg()
     vessels = np.asarray(Image.open(io.BytesIO(client.get(job["artifacts"]["vessels.png"]).content)))
     assert vessels.shape == (600, 600)

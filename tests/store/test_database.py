@@ -1,11 +1,14 @@
+from contextlib import ExitStack, suppress
+
+import psycopg
 import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from store import keys, tables
+from store import database, keys, tables
 from store.clinics import add_clinic, clinic_names
-from store.errors import RefusedError
+from store.errors import OUTAGES, RefusedError
 
 
 def test_the_migrations_give_the_tables(store):
@@ -33,6 +36,31 @@ def test_a_failed_transaction_leaves_nothing(store, clinic):
         raise ZeroDivisionError
     with store.read() as connection:
         assert clinic_names(connection) == [clinic]
+
+
+def backends(store, count):
+    """The server processes behind that many connections held at once."""
+    with ExitStack() as held:
+        return {held.enter_context(store.read()).scalar(sa.func.pg_backend_pid()) for _ in range(count)}
+
+
+@pytest.mark.parametrize("store", ["postgresql"], indirect=True)
+def test_a_burst_of_connections_is_kept_for_the_next(store):
+    assert backends(store, 12) == backends(store, 12)
+
+
+@pytest.mark.parametrize("store", ["postgresql"], indirect=True)
+@pytest.mark.parametrize(("trusted_s", "failures"), [(0, 0), (3600, 1)], ids=["idle", "busy"])
+def test_dead_connections_fail_one_read_of_a_busy_pool_and_none_of_an_idle(store, monkeypatch, trusted_s, failures):
+    monkeypatch.setattr(database, "_TRUSTED_IDLE_S", trusted_s)
+    with psycopg.connect(store.settings.database_url.get_secret_value()) as operator:
+        for pid in backends(store, 3):
+            operator.execute("SELECT pg_terminate_backend(%s, 60000)", [pid])
+    answers = []
+    for _ in range(5):
+        with suppress(*OUTAGES), store.read() as connection:
+            answers.append(clinic_names(connection))
+    assert len(answers) == 5 - failures
 
 
 def test_keys_are_stored_hashed_and_can_be_revoked(store):
