@@ -34,16 +34,17 @@ class Transaction:
         for parent in sorted(filter(None, (parent_id, second_parent_id))):
             if get_record(self.connection, parent, lock=True) is None:
                 raise RefusedError("not_found", "What this belongs to has been deleted.")
-        identity = {"clinic": draft.clinic, "kind": draft.kind, "unique_key": _digest(draft.unique_key)}
         insert = upsert(self.connection, records).on_conflict_do_nothing().returning(*RECORD_COLUMNS)
         values = {
-            **identity,
             **dict.fromkeys(("revision", "attempt", "crashes", "interruptions"), 0),
             "id": draft.id,
+            "kind": draft.kind,
+            "clinic": draft.clinic,
             "parent_id": parent_id,
             "second_parent_id": second_parent_id,
             "status": "queued",
             "created_at": now(),
+            "unique_key": _digest(draft.unique_key),
             "fingerprint": draft.fingerprint,
             "lane": draft.lane,
             "urgency": int(draft.urgency),
@@ -55,7 +56,11 @@ class Transaction:
         }
         row = self.connection.execute(insert, values).first()
         if row is None:
-            return self._earlier(identity, draft.fingerprint), False
+            if earlier := earlier_record(
+                self.connection, draft.clinic, draft.kind, draft.unique_key, draft.fingerprint
+            ):
+                return earlier, False
+            raise RefusedError("conflict", "An earlier request with this key was being deleted. Try again.")
         record = Record.of(row)
         if draft.files:
             self.connection.execute(unowned_folders.delete().where(unowned_folders.c.folder == folder_of(record.id)))
@@ -119,19 +124,16 @@ class Transaction:
         self.folders_to_erase.add(folder_of(record_id))
         return [*erased, record]
 
-    def _earlier(self, identity: dict[str, str | None], fingerprint: str | None) -> Record:
-        row = self.connection.execute(sa.select(*RECORD_COLUMNS).filter_by(**identity)).first()
-        if row is None:
-            raise RefusedError("conflict", "An earlier request with this key was being deleted. Try again.")
-        if row.fingerprint != fingerprint:
-            raise RefusedError("idempotency_key_reused", "This Idempotency-Key was used with a different request.")
-        return Record.of(row)
 
-
-def is_taken(connection: sa.Connection, clinic: str, kind: str, unique_key: str) -> bool:
-    """Whether a draft with this key would only find an earlier record."""
-    earlier = sa.select(records.c.id).filter_by(clinic=clinic, kind=kind, unique_key=_digest(unique_key))
-    return connection.scalar(earlier) is not None
+def earlier_record(
+    connection: sa.Connection, clinic: str, kind: str, unique_key: str | None, fingerprint: str | None
+) -> Record | None:
+    """The record that holds this unique key. It must have the same fingerprint."""
+    holder = sa.select(*RECORD_COLUMNS).where(records.c.unique_key == sa.literal(_digest(unique_key)))
+    row = connection.execute(holder.filter_by(clinic=clinic, kind=kind)).first()
+    if row and row.fingerprint != fingerprint:
+        raise RefusedError("idempotency_key_reused", "This Idempotency-Key was used with a different request.")
+    return Record.of(row) if row else None
 
 
 def _after(delay_s: float | None) -> datetime | None:

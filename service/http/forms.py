@@ -1,16 +1,14 @@
-"""Requests made of files and fields: receiving them, telling a repeat, and describing them in OpenAPI."""
+"""Requests made of files and fields: receiving them, and describing them in OpenAPI."""
 
-import hashlib
 import json
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Generic, TypedDict, TypeVar
+from typing import Any, Generic, TypeVar
 from urllib.parse import parse_qsl
 
-from fastapi import Header
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ValidationError
 
@@ -27,30 +25,6 @@ _URL_ENCODED = "application/x-www-form-urlencoded"
 _JSON = "application/json"
 _FIELD_BYTES = 65_536
 _MAX_FIELDS = 64
-
-IdempotencyKey = Annotated[
-    str | None,
-    Header(max_length=255, description="Repeating a request with the same key returns the first one's record."),
-]
-
-
-class Uniqueness(TypedDict):
-    unique_key: str | None
-    fingerprint: str | None
-
-
-def uniqueness(key: str | None, fields: BaseModel, *parts: Path | str) -> Uniqueness:
-    """A `Draft`'s arguments for an Idempotency-Key. Reads the files, so call it in a thread."""
-    if not key:
-        return Uniqueness(unique_key=None, fingerprint=None)
-    # Without defaults, a retry still matches after an upgrade that adds a field.
-    digest = hashlib.sha256(fields.model_dump_json(exclude_defaults=True).encode())
-    for part in parts:
-        if isinstance(part, Path):
-            with part.open("rb") as file:
-                part = hashlib.file_digest(file, "sha256").hexdigest()
-        digest.update(f"\n{part}".encode())
-    return Uniqueness(unique_key="request:" + key.strip('"'), fingerprint=digest.hexdigest())
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The routes that compare two jobs."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Self
 
@@ -13,7 +14,7 @@ from core.comparison.result import ComparisonResult
 from service.http.access import Authenticated
 from service.http.downloads import FILE_RESPONSE, MaxSide, UntilSent, file_response
 from service.http.envelope import Envelope, Id, Resource
-from service.http.forms import IdempotencyKey, uniqueness
+from service.http.idempotency import IdempotencyKey, replay, uniqueness
 from service.http.waiting import Prefer
 from store.errors import RefusedError
 from store.records import Record
@@ -51,7 +52,10 @@ async def create_comparison(
     first, second = [await caller.fetch(JOB, job_id) for job_id in given.jobs]
 
     def accept() -> tuple[Record, bool]:
-        draft = draft_comparison(caller.store, first, second, **uniqueness(idempotency_key, given))
+        unique = uniqueness(idempotency_key, given)
+        if repeat := replay(caller, COMPARISON, unique):
+            return repeat
+        draft = replace(draft_comparison(caller.store, first, second), **unique)
         return caller.store.create(draft, first.id, second.id)
 
     return await comparisons.created(caller, await run_in_threadpool(accept), prefer)

@@ -11,7 +11,8 @@ from pydantic import Field
 from core.exams.result import ExamResult
 from service.http.access import Authenticated
 from service.http.envelope import Envelope, Id, Paging, Resource, Until
-from service.http.forms import FileField, Form, IdempotencyKey, Received, uniqueness
+from service.http.forms import FileField, Form, Received
+from service.http.idempotency import IdempotencyKey, replay, uniqueness
 from service.http.waiting import Prefer
 from service.routes.deliveries import Delivery, deliveries_of
 from store.records import Record, Status, children_of
@@ -57,10 +58,11 @@ async def create_exam(
     store, clinic = caller.store, caller.clinic
 
     def accept(form: Received[ExamFields]) -> tuple[Record, bool]:
-        fields = JobFields(**form.fields.model_dump(exclude={"protocol"}))
-        given = ExamInput(**form.fields.model_dump())
-        draft = draft_exam(store, clinic, given, **uniqueness(idempotency_key, form.fields, *form.paths))
-        drafts = draft_jobs(store, clinic, form.paths, fields)
+        unique = uniqueness(idempotency_key, form.fields, *form.paths)
+        if repeat := replay(caller, EXAM, unique):
+            return repeat
+        draft = replace(draft_exam(store, clinic, ExamInput(**form.fields.model_dump())), **unique)
+        drafts = draft_jobs(store, clinic, form.paths, JobFields(**form.fields.model_dump(exclude={"protocol"})))
         with store.transaction(*drafts) as transaction:
             exam, is_new = transaction.create(draft)
             return exam, is_new and add_jobs(transaction, exam, drafts)
@@ -97,8 +99,11 @@ async def add_exam_images(
     def accept(form: Received[JobFields]) -> tuple[Record, bool]:
         inherited = ExamInput.model_validate(exam.input).model_dump(include=JobFields.model_fields.keys() - _PER_SHOT)
         fields = JobFields(**inherited | form.fields.model_dump(exclude_unset=True))
+        unique = uniqueness(idempotency_key, fields, exam.id, *form.paths)
+        if replay(caller, JOB, unique):
+            return exam, False
         drafts = draft_jobs(store, exam.clinic, form.paths, fields)
-        drafts[0] = replace(drafts[0], **uniqueness(idempotency_key, fields, exam.id, *form.paths))
+        drafts[0] = replace(drafts[0], **unique)
         with store.transaction(*drafts) as transaction:
             return exam, add_jobs(transaction, exam, drafts)
 

@@ -5,7 +5,8 @@ from fastapi.concurrency import run_in_threadpool
 
 from service.http.access import Authenticated
 from service.http.envelope import Resource
-from service.http.forms import Form, IdempotencyKey, uniqueness
+from service.http.forms import Form
+from service.http.idempotency import IdempotencyKey, replay, uniqueness
 from service.http.waiting import Prefer
 from service.routes.deliveries import Retried
 from store.clinics import clinic_settings
@@ -33,9 +34,11 @@ async def create_pacs_import(
     """Fetch a study by QIDO-RS and WADO-RS, and analyse its photographs as one exam. 409 if the clinic has no PACS."""
 
     def accept(fields: ImportFields) -> tuple[Record, bool]:
+        unique = uniqueness(idempotency_key, fields)
+        if repeat := replay(caller, PACS_IMPORT, unique):
+            return repeat
         with caller.store.read() as connection:
             Pacs.of(clinic_settings(connection, caller.clinic))
-        unique = uniqueness(idempotency_key, fields)
         return caller.store.create(
             Draft(kind=PACS_IMPORT, clinic=caller.clinic, input=fields, lane="transfer", **unique)
         )

@@ -1,5 +1,6 @@
 """The routes that create, find and manage jobs."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import sqlalchemy as sa
@@ -12,7 +13,8 @@ from core.artifacts.catalogue import artifacts_of
 from core.result import Result
 from service.http.access import Authenticated, Caller
 from service.http.envelope import Envelope, Id, Paging, Resource, Until
-from service.http.forms import FileField, Form, IdempotencyKey, Received, uniqueness
+from service.http.forms import FileField, Form, Received
+from service.http.idempotency import IdempotencyKey, replay, uniqueness
 from service.http.waiting import Prefer
 from service.routes.deliveries import Delivery, deliveries_of
 from store.records import Record, Status
@@ -77,7 +79,9 @@ async def create_job(
     def accept(form: Received[JobFields]) -> tuple[Record, bool]:
         (image,) = form.files["image"]
         unique = uniqueness(idempotency_key, form.fields, image)
-        return caller.store.create(draft_job(caller.store, caller.clinic, image, form.fields, **unique))
+        if repeat := replay(caller, JOB, unique):
+            return repeat
+        return caller.store.create(replace(draft_job(caller.store, caller.clinic, image, form.fields), **unique))
 
     async with _NEW_JOB.receive(caller) as form:
         made = await run_in_threadpool(accept, form)
@@ -117,12 +121,12 @@ async def rerun_job(
             **given.model_dump(include=set(JobFields.model_fields)) | changes.model_dump(exclude_unset=True)
         )
         unique = uniqueness(idempotency_key, fields, job.id)
+        if repeat := replay(caller, JOB, unique):
+            return repeat
         with store.scratch() as scratch:
             upload = store.storage.local_path(job.files[UPLOAD], scratch)
-            draft = draft_job(
-                store, job.clinic, upload, fields, frame_index=given.frame_index, rerun_of=job.id, **unique
-            )
-            return store.create(draft, job.parent_id)
+            draft = draft_job(store, job.clinic, upload, fields, frame_index=given.frame_index, rerun_of=job.id)
+            return store.create(replace(draft, **unique), job.parent_id)
 
     async with _RERUN.receive(caller) as form:
         made = await run_in_threadpool(accept, form.fields)

@@ -1,5 +1,7 @@
 """`/v1/spectral-models`: a clinic's own mappings from colour to spectrum."""
 
+from dataclasses import replace
+
 from fastapi import Response
 from fastapi.concurrency import run_in_threadpool
 
@@ -10,7 +12,8 @@ from core.spectral.training import Training
 from service.http.access import Authenticated
 from service.http.downloads import FILE_RESPONSE, UntilSent, file_response
 from service.http.envelope import Envelope, Id, Resource
-from service.http.forms import FileField, Form, IdempotencyKey, Received, uniqueness
+from service.http.forms import FileField, Form, Received
+from service.http.idempotency import IdempotencyKey, replay, uniqueness
 from service.http.waiting import Prefer
 from store.errors import RefusedError
 from store.records import Record
@@ -51,7 +54,9 @@ async def create_spectral_model(
 
     def accept(form: Received[SpectralModelFields]) -> tuple[Record, bool]:
         unique = uniqueness(idempotency_key, form.fields, *form.paths)
-        return caller.store.create(draft_model(caller.store, caller.clinic, form.files, form.fields, **unique))
+        if repeat := replay(caller, SPECTRAL_MODEL, unique):
+            return repeat
+        return caller.store.create(replace(draft_model(caller.store, caller.clinic, form.files, form.fields), **unique))
 
     async with _FORM.receive(caller) as form:
         made = await run_in_threadpool(accept, form)

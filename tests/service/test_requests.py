@@ -10,10 +10,13 @@ import httpx
 import pytest
 
 from benchmarks.deployment import Service, wait_until
+from benchmarks.faults.traffic import metric
 from service.http.limits import RateLimit
 from store.errors import RefusedError
+from tests.made_cubes import made_cube, save_npz
 from tests.support import WAIT, post_job, retina_jpeg
 
+_BATCH_DEPTH = 'fundusight_queue_depth{queue="batch"}'
 _EDGE = {"Content-Type": "multipart/form-data; boundary=edge"}
 _IMAGE_PART = b'--edge\r\nContent-Disposition: form-data; name="image"; filename="a.jpg"\r\n\r\n'
 
@@ -99,17 +102,39 @@ def test_stalled_uploads_time_out_and_hold_up_nobody(client, other_client, servi
     assert list(scratch.iterdir()) == []
 
 
-def test_a_full_batch_queue_leaves_room_for_captures_and_other_clinics(client, other_client):
+def test_a_full_batch_queue_leaves_room_for_captures_and_other_clinics(service, client, other_client):
+    operator = httpx.Client(base_url=service.url, headers={"Authorization": "Bearer operator"}, timeout=60)
+    waiting_before = metric(operator, _BATCH_DEPTH)
     batch = [post_job(client, headers={"Idempotency-Key": key}, priority="batch") for key in "abca"]
     assert batch[3].json()["id"] == batch[0].json()["id"]
     assert_problem(batch[2], 429, "queue_full")
     assert "Retry-After" in batch[2].headers
     assert post_job(client).status_code == post_job(other_client, priority="batch").status_code == 202
-    assert 'fundusight_queue_depth{queue="batch"} 2.0' in client.get("/metrics").text
-    assert (
-        'fundusight_queue_depth{queue="batch"} 3.0'
-        in client.get("/metrics", headers={"Authorization": "Bearer operator"}).text
-    )
+    assert metric(client, _BATCH_DEPTH) == 2
+    assert metric(operator, _BATCH_DEPTH) == waiting_before + 3
+
+
+def test_a_repeat_is_answered_even_when_a_new_request_would_be_refused(service, clinic, tmp_path):
+    client = service.client(clinic, pacs_url=f"{service.url}/nowhere")
+    two_images = {"files": [("images", retina_jpeg(300))] * 2}
+    cubes = [("cubes", path.read_bytes()) for n in range(2) for path in save_npz(tmp_path / str(n), made_cube(n))]
+    requests = {}
+
+    def first(path, **content):
+        requests[path] = content
+        return client.post(path, **content, headers={"Idempotency-Key": path}).raise_for_status().json()
+
+    exam = first("/v1/exams", **two_images)
+    first(f"/v1/exams/{exam['id']}/images", **two_images, data={"priority": "batch"})
+    first("/v1/comparisons", json={"jobs": exam["jobs"]})
+    first("/v1/spectral-models", files=cubes)
+    first("/v1/pacs-imports", json={"study_instance_uid": "2.25.1"})
+    client = service.client(clinic, pacs_url=None)
+    for path, content in requests.items():
+        refusal = next(reply for _ in range(9) if (reply := client.post(path, **content)).is_error)
+        assert refusal.json()["code"] in ("queue_full", "not_configured")
+        repeat = client.post(path, **content, headers={"Idempotency-Key": path})
+        assert (repeat.status_code, repeat.headers["Idempotent-Replayed"]) == (202, "true"), path
 
 
 def test_more_waiting_polls_than_threads_all_hear_of_a_cancel(client):

@@ -34,9 +34,7 @@ class ComparisonInput(Frozen):
         return self
 
 
-def draft_comparison(
-    store: Store, first: Record, second: Record, *, unique_key: str | None = None, fingerprint: str | None = None
-) -> Draft:
+def draft_comparison(store: Store, first: Record, second: Record) -> Draft:
     _refuse_unsuccessful(first, second)
     # No more urgent than its jobs, so that they are taken first.
     urgency = Urgency(max(first.urgency, second.urgency, Urgency.NORMAL))
@@ -49,8 +47,6 @@ def draft_comparison(
         clinic=first.clinic,
         input=ComparisonInput(jobs=[first.id, second.id]),
         urgency=urgency,
-        unique_key=unique_key,
-        fingerprint=fingerprint,
     )
 
 

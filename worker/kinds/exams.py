@@ -1,6 +1,7 @@
 """Exams: accepting a visit's photographs, and summing up whenever their jobs change."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import Field
@@ -34,9 +35,7 @@ class ExamInput(ExamFields):
     study_instance_uid: str | None = Field(default=None, description="Set if the exam collects a DICOM study.")
 
 
-def draft_exam(
-    store: Store, clinic: str, given: ExamInput, *, unique_key: str | None = None, fingerprint: str | None = None
-) -> Draft:
+def draft_exam(store: Store, clinic: str, given: ExamInput) -> Draft:
     with store.read() as connection:
         protocol = given.protocol or clinic_settings(connection, clinic).exam_protocol
     return Draft(
@@ -47,8 +46,6 @@ def draft_exam(
         urgency=Urgency.VERDICT,
         # Its first job takes over the timing. Should none come, the exam still ends.
         delay_s=store.settings.exam_quiet_s,
-        unique_key=unique_key,
-        fingerprint=fingerprint,
         columns=given.model_dump(include={"reference", "study_instance_uid"}),
     )
 
@@ -56,7 +53,7 @@ def draft_exam(
 def draft_study_exam(store: Store, clinic: str, study_instance_uid: str) -> Draft:
     """Creating this gives the study's one exam, whether or not it existed."""
     given = ExamInput(study_instance_uid=study_instance_uid)
-    return draft_exam(store, clinic, given, unique_key=f"study:{study_instance_uid}")
+    return replace(draft_exam(store, clinic, given), unique_key=f"study:{study_instance_uid}")
 
 
 def draft_jobs(store: Store, clinic: str, uploads: Sequence[Path], fields: JobFields) -> list[Draft]:

@@ -48,8 +48,8 @@ def accept_instance(store: Store, clinic: str, path: Path, fields: JobFields) ->
     drafts = []
     for frame in range(header.frame_count if header.frames_differ else 1):
         key = f"instance:{digest}:{frame}"
-        draft = draft_job(store, clinic, path, fields, frame_index=frame, unique_key=key)
-        drafts.append(replace(draft, columns={**draft.columns, "state": {_FROM_PACS: True}}))
+        draft = draft_job(store, clinic, path, fields, frame_index=frame)
+        drafts.append(replace(draft, unique_key=key, columns={**draft.columns, "state": {_FROM_PACS: True}}))
     exam_draft = draft_study_exam(store, clinic, str(instance.study_instance_uid))
     with store.transaction(*drafts) as transaction:
         exam, _ = transaction.create(exam_draft)

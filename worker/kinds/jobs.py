@@ -19,7 +19,6 @@ from store.clinics import clinic_settings
 from store.errors import RefusedError
 from store.records import Draft, Record, Urgency, count_unfinished, require_record
 from store.store import Store
-from store.transaction import is_taken
 from worker.steps import Outcome
 
 JOB = "job"
@@ -86,8 +85,6 @@ def draft_job(
     *,
     frame_index: int | None = None,
     rerun_of: str | None = None,
-    unique_key: str | None = None,
-    fingerprint: str | None = None,
 ) -> Draft:
     """Check a photograph, without decoding it, and draft its job. Frames that differ need a `frame_index`."""
     with INSPECTIONS:
@@ -100,10 +97,9 @@ def draft_job(
     batch = fields.priority == "batch"
     with store.read() as connection:
         camera_inverts = clinic_settings(connection, clinic).camera_inverts
-        is_repeat = unique_key is not None and is_taken(connection, clinic, JOB, unique_key)
-        if not is_repeat and count_unfinished(connection, clinic, JOB, batch=batch) >= store.settings.max_queued_jobs:
+        if count_unfinished(connection, clinic, JOB, batch=batch) >= store.settings.max_queued_jobs:
             raise RefusedError("queue_full", f"Too many of the clinic's {fields.priority} jobs are waiting.")
-    if fields.spectral_model and not is_repeat:
+    if fields.spectral_model:
         _spectral_model(store, clinic, fields.spectral_model)
     uids = ("sop_class_uid", "sop_instance_uid", "study_instance_uid")
     given = JobInput(
@@ -120,8 +116,6 @@ def draft_job(
         input=given,
         urgency=Urgency.BATCH if batch else Urgency.VERDICT,
         files={UPLOAD: upload},
-        unique_key=unique_key,
-        fingerprint=fingerprint,
         columns=given.model_dump(include={"reference", "sop_instance_uid", "study_instance_uid"}),
     )
 

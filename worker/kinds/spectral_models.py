@@ -27,15 +27,7 @@ class SpectralModelFields(Recipe):
     reference: Reference | None = None
 
 
-def draft_model(
-    store: Store,
-    clinic: str,
-    files: Mapping[str, Sequence[Path]],
-    fields: SpectralModelFields,
-    *,
-    unique_key: str | None = None,
-    fingerprint: str | None = None,
-) -> Draft:
+def draft_model(store: Store, clinic: str, files: Mapping[str, Sequence[Path]], fields: SpectralModelFields) -> Draft:
     """Check the headers of the `cubes`, `images` and `masks` in `files`, and draft their model."""
     named = {f"{field}-{n:03}": path for field in _FILE_FIELDS for n, path in enumerate(files[field])}
     check(_measurements(named))
@@ -49,8 +41,6 @@ def draft_model(
         lane="training",
         urgency=Urgency.BATCH,
         files=named,
-        unique_key=unique_key,
-        fingerprint=fingerprint,
     )
 
 
