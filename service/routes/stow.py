@@ -19,7 +19,7 @@ from service.http.multipart import media_type_of, stream_parts, upload_folder
 from service.http.problems import MEDIA_TYPE
 from store.errors import RefusedError
 from worker.kinds.instances import accept_instance
-from worker.kinds.jobs import UPLOAD, JobFields
+from worker.kinds.jobs import INSPECTIONS, UPLOAD, JobFields
 from worker.remote.dicomweb import DICOM_JSON, DICOM_PARTS, FAILED_INSTANCES, FAILURE_REASON, OTHER_FAILURES
 
 log = logging.getLogger(__name__)
@@ -110,7 +110,8 @@ async def _receive(caller: Caller, study: str | None) -> Response:
 
 
 def _store_part(caller: Caller, path: FilePath, study: str | None) -> _Receipt:
-    instance = identify(path)
+    with INSPECTIONS:
+        instance = identify(path)
     if path.stat().st_size > caller.store.settings.max_upload_bytes:
         return _refused(instance, "upload_too_large")
     if instance is None:

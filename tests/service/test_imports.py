@@ -1,3 +1,4 @@
+from contextlib import suppress
 from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
@@ -9,7 +10,7 @@ from store.records import Draft, get_record, list_records
 from tests.listener import listening, reply
 from tests.made_dicom import file_bytes, jpeg_dataset, related
 from worker.kinds import imports, orthanc
-from worker.runner import Runner
+from worker.runner import MAX_CRASHES, Runner
 from worker.wiring import KINDS
 
 PIXELS = np.full((64, 64, 3), 128, np.uint8)
@@ -17,8 +18,8 @@ STUDY = "2.25.7"
 LISTED = ("SOPClassUID", "SOPInstanceUID", "SeriesInstanceUID")
 
 
-def photograph(**attributes):
-    return jpeg_dataset(PIXELS, StudyInstanceUID=STUDY, **attributes)
+def photograph(pixels=PIXELS, **attributes):
+    return jpeg_dataset(pixels, StudyInstanceUID=STUDY, **attributes)
 
 
 @pytest.fixture
@@ -40,7 +41,8 @@ def pacs(store, clinic):
             page = server.instances[int(query["offset"][0]) :][:2]
             listed = [Dataset({each[name].tag: each[name] for name in LISTED}).to_json_dict() for each in page]
             return reply(200, listed) if listed else reply(204)
-        parts = related(*(file_bytes(each) for each in server.instances if each.SOPInstanceUID == last))
+        held = {f"{each.SeriesInstanceUID}/instances/{each.SOPInstanceUID}": each for each in server.instances}
+        parts = related(file_bytes(held[address.path.rpartition("/series/")[2]]))
         return server.broken.get(last) or reply(200, parts["content"], **parts["headers"])
 
     with listening() as server:
@@ -61,6 +63,12 @@ def step(store, record):
 def new_import(store, clinic):
     fields = imports.ImportFields(study_instance_uid=STUDY)
     return store.create(Draft(kind=imports.PACS_IMPORT, clinic=clinic, input=fields, lane="transfer"))[0]
+
+
+def new_feed(store, clinic, pacs, after=0):
+    with store.transaction() as transaction:
+        orthanc.start_following(transaction, clinic, pacs.url, after)
+        return orthanc.feed_of(transaction, clinic)
 
 
 def analysed_uids(store, clinic):
@@ -96,6 +104,23 @@ def test_an_import_outlasts_a_pacs_that_fails_midway(store, clinic, pacs):
     pacs.broken = {}
     assert step(store, record).status == "succeeded"
     assert analysed_uids(store, clinic) == ["2.25.1", "2.25.2"]
+    assert sum(request.path.endswith("/2.25.1") for request in pacs.requests) == 1
+
+
+@pytest.mark.parametrize("series", ["2.25.8", "2.25.9"], ids=["overwritten", "in another series"])
+@pytest.mark.parametrize("by", ["import", "feed"])
+def test_another_picture_under_a_known_uid_is_fetched_and_the_same_one_adds_nothing(store, clinic, pacs, by, series):
+    feed = new_feed(store, clinic, pacs) if by == "feed" else None
+    for pixels, series_uid, jobs in ((PIXELS, "2.25.8", 1), (PIXELS // 2, series, 2), (PIXELS // 2, series, 2)):
+        pacs.instances.append(photograph(pixels, SOPInstanceUID="2.25.1", SeriesInstanceUID=series_uid))
+        step(store, feed or new_import(store, clinic))
+        assert analysed_uids(store, clinic) == ["2.25.1"] * jobs
+
+
+def test_an_import_finds_both_pictures_that_share_a_uid(store, clinic, pacs):
+    pacs.instances += [photograph(pixels, SOPInstanceUID="2.25.1") for pixels in (PIXELS, PIXELS // 2)]
+    pacs.instances.append(photograph(SOPInstanceUID="2.25.2"))
+    assert len(step(store, new_import(store, clinic)).result["jobs"]) == 3
 
 
 def test_a_study_with_nothing_to_analyse(store, clinic, pacs):
@@ -117,9 +142,7 @@ def test_a_request_names_a_study_and_nothing_else(client, pacs):
 def test_a_feed_waits_for_what_may_pass_and_passes_over_what_will_not(store, clinic, pacs):
     pacs.instances += [photograph(SOPInstanceUID=f"2.25.{number}") for number in range(1, 4)]
     pacs.instances.append(photograph(SOPClassUID=uid.SecondaryCaptureImageStorage, Modality="CT"))
-    with store.transaction() as transaction:
-        orthanc.start_following(transaction, clinic, pacs.url, after=1)
-        feed = orthanc.feed_of(transaction, clinic)
+    feed = new_feed(store, clinic, pacs, after=1)
     pacs.broken = {"2.25.2": reply(503)}
     assert {step(store, feed).state["after"] for _ in range(21)} == {1}
     pacs.broken = {"2.25.2": reply(500)}
@@ -132,3 +155,26 @@ def test_a_feed_waits_for_what_may_pass_and_passes_over_what_will_not(store, cli
             "running",
             4,
         )
+
+
+def test_crashes_count_against_the_change_that_causes_them_until_it_is_passed_over(store, clinic, pacs, monkeypatch):
+    pacs.instances += [photograph(SOPInstanceUID=f"2.25.{number}") for number in range(1, 5)]
+    crashes, pull = [], imports.pull_instance
+
+    def pull_or_die(store, clinic, pacs, instance, fields):
+        if instance.sop_instance_uid == "2.25.3":
+            crashes.append(instance)
+            raise SystemExit
+        return pull(store, clinic, pacs, instance, fields)
+
+    monkeypatch.setattr(imports, "pull_instance", pull_or_die)
+    monkeypatch.setattr(orthanc, "_MAX_FAILURES_OF_INSTANCE", 2)
+    store.settings = store.settings.model_copy(update={"orthanc_poll_s": 0})
+    feed = new_feed(store, clinic, pacs)
+    for _ in range(20):
+        with suppress(SystemExit):
+            Runner(store, KINDS, "transfer", "test").work_once()
+    assert analysed_uids(store, clinic) == ["2.25.1", "2.25.2", "2.25.4"]
+    assert len(crashes) == 2 * MAX_CRASHES
+    feed = step(store, feed)
+    assert (feed.status, feed.crashes, feed.state["after"]) == ("running", 0, 4)

@@ -107,6 +107,22 @@ def test_each_different_frame_gets_a_job(api):
     assert sorted(job["input"]["frame_index"] for job in jobs(api)) == [0, 0, 1]
 
 
+def test_another_frame_beside_a_known_one_is_not_lost(api):
+    uids = {"StudyInstanceUID": uid.generate_uid(), "SOPInstanceUID": uid.generate_uid()}
+    first, second = (file_bytes(jpeg_dataset(PIXELS, other, **uids)) for other in (255 - PIXELS, PIXELS // 2))
+    assert outcome(api.post(STUDIES, **related(first, second, first, second))) == (200, 4, [])
+    assert sorted(job["input"]["frame_index"] for job in jobs(api)) == [0, 1, 1]
+
+
+def test_an_instance_whose_job_is_being_deleted_gets_a_new_one(api, tmp_path):
+    dataset = jpeg_dataset(PIXELS)
+    api.post(STUDIES, **related(file_bytes(dataset)))
+    next(tmp_path.rglob("original")).unlink()
+    dataset.PatientID = "CORRECTED"
+    assert outcome(api.post(STUDIES, **related(file_bytes(dataset)))) == (200, 1, [])
+    assert len(jobs(api)) == 2
+
+
 def video():
     dataset = jpeg_dataset(PIXELS)
     dataset.file_meta.TransferSyntaxUID = uid.MPEG2MPML

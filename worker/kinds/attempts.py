@@ -26,7 +26,9 @@ class Attempts(Frozen):
     def failed(self, error: RemoteError, patience: timedelta) -> Outcome:
         """Wait and try again, unless that has gone on for too long."""
         last_error = {"code": error.code, "detail": error.detail}
-        attempts = Attempts(count=self.count + 1, since=self.since or now(), last_error=last_error)
+        attempts = self.model_copy(
+            update={"count": self.count + 1, "since": self.since or now(), "last_error": last_error}
+        )
         state = attempts.model_dump(mode="json")
         log.warning("A clinic's system failed a request", extra={"code": error.code, "http_status": error.status})
         if self.since and now() - self.since > patience:

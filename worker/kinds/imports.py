@@ -1,8 +1,9 @@
 """Imports: fetching a study's photographs from the clinic's PACS."""
 
 import time
+from dataclasses import replace
 from datetime import timedelta
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import ConfigDict, Field
 
@@ -54,6 +55,28 @@ class ImportResult(Frozen):
     unread: tuple[Unread, ...] = ()
     other_instances: int = Field(default=0, description="How many are not photographs, or are this service's results.")
 
+    def including(self, pulled: list[Record] | Unread) -> Self:
+        """With one more instance: its jobs, or why it has none, or nothing if it is no photograph."""
+        if isinstance(pulled, Unread):
+            return self.model_copy(update={"unread": (*self.unread, pulled)})
+        if not pulled:
+            return self.model_copy(update={"other_instances": self.other_instances + 1})
+        jobs = tuple(dict.fromkeys([*self.jobs, *(job.id for job in pulled)]))
+        return self.model_copy(update={"exam_id": pulled[0].parent_id, "jobs": jobs})
+
+
+class Progress(Attempts):
+    """An import's `state`: the instances that its result accounts for, and the failures since the last of them."""
+
+    dealt_with: tuple[str, ...] = ()
+
+    def remaining(self, instances: list[DicomIdentity]) -> list[DicomIdentity]:
+        dealt_with = set(self.dealt_with)
+        return [instance for instance in instances if _address(instance) not in dealt_with]
+
+    def including(self, instance: DicomIdentity) -> "Progress":
+        return Progress(dealt_with=(*self.dealt_with, _address(instance)))
+
 
 def is_photograph(instance: DicomIdentity) -> bool:
     return instance.sop_class_uid in PHOTOGRAPH_CLASSES and not instance.is_own_result
@@ -78,44 +101,30 @@ def pull_or_explain(
 
 
 def import_study(store: Store, record: Record) -> Outcome:
-    """Starts from the top each time, passing quickly over what it already has."""
+    """Goes on from where the last step stopped."""
+    given, progress = ImportFields.model_validate(record.input), Progress.model_validate(record.state)
+    result = ImportResult.model_validate(record.result or {})
+    fields = JobFields(reference=given.reference, priority=given.priority)
     with store.read() as connection:
         pacs = Pacs.of(clinic_settings(connection, record.clinic))
+    deadline = time.monotonic() + STEP_S
     try:
-        return _import(store, record, pacs)
+        instances = pacs.instances(given.study_instance_uid)
+        if not instances:
+            raise RefusedError("study_not_found", "The PACS has no study with this UID.")
+        for instance in progress.remaining(instances):
+            pulled = pull_or_explain(store, record.clinic, pacs, instance, fields) if is_photograph(instance) else []
+            result, progress = result.including(pulled), progress.including(instance)
+            if is_photograph(instance) and time.monotonic() > deadline:
+                state = progress.model_dump(mode="json")
+                return Outcome(status="running", again_in_s=0, result=result, columns={"state": state})
     except RemoteError as error:
-        return Attempts.model_validate(record.state).failed(error, _PATIENCE)
-
-
-def _import(store: Store, record: Record, pacs: Pacs) -> Outcome:
-    given, earlier = ImportFields.model_validate(record.input), ImportResult.model_validate(record.result or {})
-    instances = pacs.instances(given.study_instance_uid)
-    if not instances:
-        raise RefusedError("study_not_found", "The PACS has no study with this UID.")
-    photographs = list(filter(is_photograph, instances))
-    fields = JobFields(reference=given.reference, priority=given.priority)
-    unread = {each.sop_instance_uid: each for each in earlier.unread}
-    jobs: list[Record] = []
-    others, deadline, is_done = len(instances) - len(photographs), time.monotonic() + STEP_S, True
-    for instance in photographs:
-        if time.monotonic() > deadline and len(jobs) + len(unread) > len(earlier.jobs) + len(earlier.unread):
-            is_done = False
-            break
-        pulled = unread.get(instance.sop_instance_uid) or pull_or_explain(store, record.clinic, pacs, instance, fields)
-        if isinstance(pulled, Unread):
-            unread[instance.sop_instance_uid] = pulled
-        else:
-            jobs += pulled
-            others += not pulled
-    result = ImportResult(
-        exam_id=jobs[0].parent_id if jobs else None,
-        jobs=tuple(job.id for job in jobs),
-        unread=tuple(unread.values()),
-        other_instances=others,
-    )
-    if not is_done:
-        return Outcome(status="running", again_in_s=0, result=result, columns={"state": {}})
-    if not jobs:
-        error = {"code": "no_photographs", "detail": "The study holds no photograph that can be read."}
-        return Outcome(status="failed", result=result, columns={"error": error})
+        return replace(progress.failed(error, _PATIENCE), result=result if progress.dealt_with else None)
+    if not result.jobs:
+        failure = {"code": "no_photographs", "detail": "The study holds no photograph that can be read."}
+        return Outcome(status="failed", result=result, columns={"state": {}, "error": failure})
     return Outcome(result=result, columns={"state": {}})
+
+
+def _address(instance: DicomIdentity) -> str:
+    return f"{instance.series_instance_uid}/{instance.sop_instance_uid}"

@@ -8,11 +8,11 @@ from pathlib import Path
 import cv2
 
 from core.errors import AnalysisError
-from core.imaging.decoding import decode, inspect
+from core.imaging.decoding import decode, identify, inspect
 from core.imaging.photograph import DicomIdentity
 from core.imaging.resampling import resize
 from store.errors import RefusedError
-from store.records import Record, list_records
+from store.records import Draft, Record, list_records
 from store.store import Store
 from worker.kinds.exams import draft_study_exam
 from worker.kinds.jobs import INSPECTIONS, JOB, UPLOAD, JobFields, draft_job
@@ -26,57 +26,64 @@ _THUMBNAIL_PX = 48
 _RECOMPRESSION_LEVELS = 5
 
 
-def jobs_of(store: Store, clinic: str, instance: DicomIdentity) -> list[Record]:
-    """The jobs that an earlier arrival of this instance made, in the order of its frames."""
-    uids = {"sop_instance_uid": instance.sop_instance_uid, "study_instance_uid": instance.study_instance_uid}
-    with store.read() as connection:
-        jobs = list_records(connection, clinic, JOB, limit=_MAX_JOBS_OF_INSTANCE, after=None, **uids)
-    return sorted((job for job in jobs if job.state.get(_FROM_PACS)), key=lambda job: job.input["frame_index"])
+def pull_instance(store: Store, clinic: str, pacs: Pacs, instance: DicomIdentity, fields: JobFields) -> list[Record]:
+    """Fetches even a known UID, which may stand for another picture by now. This service's overlays get no job."""
+    with store.scratch() as folder:
+        path = pacs.retrieve(instance, folder, store.settings.max_upload_bytes)
+        received = identify(path)
+        return [] if received and received.is_own_result else accept_instance(store, clinic, path, fields)
 
 
 def accept_instance(store: Store, clinic: str, path: Path, fields: JobFields) -> list[Record]:
-    """The instance's jobs, whether new or made when it first came."""
-    header = inspect(path, max_pixels=store.settings.max_pixels)
+    """The job of each frame, whether new or made when that picture first came."""
+    with INSPECTIONS:
+        header = inspect(path, max_pixels=store.settings.max_pixels)
     instance = header.dicom
     if not (instance and instance.is_complete):
         raise RefusedError("missing_uid", "It is not a DICOM object with valid study, series, class and instance UIDs.")
+    frames = range(header.frame_count if header.frames_differ else 1)
     # Looking first spares copying the file, and lets a resent instance through a full queue.
-    if earlier := [job for job in jobs_of(store, clinic, instance) if _is_resent(store, job, path)]:
-        return earlier
+    jobs = {job.input["frame_index"]: job for job in _jobs_of(store, clinic, instance) if _is_resent(store, job, path)}
+    if drafts := {frame: _draft_frame(store, clinic, path, fields, frame) for frame in frames if frame not in jobs}:
+        exam_draft = draft_study_exam(store, clinic, str(instance.study_instance_uid))
+        with store.transaction(*drafts.values()) as transaction:
+            exam, _ = transaction.create(exam_draft)
+            jobs |= {frame: transaction.create(draft, exam.id)[0] for frame, draft in drafts.items()}
+    return [jobs[frame] for frame in frames]
+
+
+def _draft_frame(store: Store, clinic: str, path: Path, fields: JobFields, frame: int) -> Draft:
+    """Its key makes one job of a file that arrives twice at once."""
+    draft = draft_job(store, clinic, path, fields, frame_index=frame)
     with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    drafts = []
-    for frame in range(header.frame_count if header.frames_differ else 1):
-        key = f"instance:{digest}:{frame}"
-        draft = draft_job(store, clinic, path, fields, frame_index=frame)
-        drafts.append(replace(draft, unique_key=key, columns={**draft.columns, "state": {_FROM_PACS: True}}))
-    exam_draft = draft_study_exam(store, clinic, str(instance.study_instance_uid))
-    with store.transaction(*drafts) as transaction:
-        exam, _ = transaction.create(exam_draft)
-        return [transaction.create(draft, exam.id)[0] for draft in drafts]
+        key = f"instance:{hashlib.file_digest(file, 'sha256').hexdigest()}:{frame}"
+    return replace(draft, unique_key=key, columns={**draft.columns, "state": {_FROM_PACS: True}})
+
+
+def _jobs_of(store: Store, clinic: str, instance: DicomIdentity) -> list[Record]:
+    """The jobs that earlier arrivals under these UIDs made."""
+    with store.read() as connection:
+        jobs = list_records(
+            connection,
+            clinic,
+            JOB,
+            limit=_MAX_JOBS_OF_INSTANCE,
+            sop_instance_uid=instance.sop_instance_uid,
+            study_instance_uid=instance.study_instance_uid,
+        )
+    return [job for job in jobs if job.state.get(_FROM_PACS)]
 
 
 def _is_resent(store: Store, job: Record, path: Path) -> bool:
     """Whether the file holds the job's picture. Some cameras and anonymisers give different pictures one UID."""
     with store.scratch() as folder, INSPECTIONS:
-        paths = (store.storage.local_path(job.files[UPLOAD], folder), path)
-        if filecmp.cmp(*paths, shallow=False):
-            return True
         try:
+            paths = (store.storage.local_path(job.files[UPLOAD], folder), path)
+            if filecmp.cmp(*paths, shallow=False):
+                return True
             pictures = (decode(each, min_side_px=_THUMBNAIL_PX, frame_index=job.input["frame_index"]) for each in paths)
             first, second = (resize(picture.pixels, _THUMBNAIL_PX, _THUMBNAIL_PX) for picture in pictures)
-        except AnalysisError:
+        except (AnalysisError, FileNotFoundError):
+            # One of them is damaged, or the job has just been deleted.
             return False
     return bool(cv2.absdiff(first, second).max() <= _RECOMPRESSION_LEVELS)
-
-
-def pull_instance(store: Store, clinic: str, pacs: Pacs, instance: DicomIdentity, fields: JobFields) -> list[Record]:
-    """Fetch a photograph unless it has come before. One of this service's own overlays gets no job."""
-    if earlier := jobs_of(store, clinic, instance):
-        return earlier
-    with store.scratch() as folder:
-        path = pacs.retrieve(instance, folder, store.settings.max_upload_bytes)
-        received = inspect(path, max_pixels=store.settings.max_pixels).dicom
-        if received and received.is_own_result:
-            return []
-        return accept_instance(store, clinic, path, fields)

@@ -76,7 +76,8 @@ def follow(store: Store, feed: Record) -> Outcome:
     url, position = FeedInput.model_validate(feed.input).url, Position.model_validate(feed.state)
     with store.read() as connection:
         pacs = Pacs.of(clinic_settings(connection, feed.clinic))
-    deadline = time.monotonic() + STEP_S
+    # A crash loses the step's progress and counts against the next change, so after one the changes go singly.
+    deadline = 0 if feed.crashes or position.failures else time.monotonic() + STEP_S
     try:
         reply = pacs.get_json(f"{url}/changes", {"since": position.after, "limit": _PAGE})
         with understanding():
@@ -99,7 +100,7 @@ def follow(store: Store, feed: Record) -> Outcome:
         if position.last_error != error.detail:
             log.warning("Orthanc's changes cannot be followed", extra={"code": error.code, "http_status": error.status})
         return _again(position.model_copy(update={"last_error": error.detail}), store.settings.orthanc_poll_s)
-    return _again(Position(after=last), store.settings.orthanc_poll_s if is_done else 0)
+    return _again(Position(after=last), store.settings.orthanc_poll_s if is_done else 0, crashes=0)
 
 
 def revive_feed(transaction: Transaction, event: Event, record: Record) -> None:
@@ -120,5 +121,5 @@ def _take(store: Store, clinic: str, pacs: Pacs, tags: Any) -> None:
             log.warning("A photograph in Orthanc cannot be read", extra={"code": pulled.code})
 
 
-def _again(position: Position, delay_s: float) -> Outcome:
-    return Outcome(status="running", again_in_s=delay_s, columns={"state": position.model_dump()})
+def _again(position: Position, delay_s: float, **columns: int) -> Outcome:
+    return Outcome(status="running", again_in_s=delay_s, columns={"state": position.model_dump(), **columns})

@@ -62,21 +62,23 @@ class Pacs:
             require_success(response)
 
     def instances(self, study_uid: str) -> list[DicomIdentity]:
-        found: dict[str | None, DicomIdentity] = {}
+        """Two series can each hold a picture under one instance UID, and both are listed."""
+        found: dict[DicomIdentity, None] = {}
+        listed = 0
         # A server may cap its pages below the size asked for, or ignore the offset. Either way, new ones run out.
         while True:
-            query = {"limit": _PAGE, "offset": len(found), "includefield": ",".join(_TAGS.values())}
+            query = {"limit": _PAGE, "offset": listed, "includefield": ",".join(_TAGS.values())}
             page = self.get_json(f"{self.url}/studies/{study_uid}/instances", query, DICOM_JSON) or []
             known = len(found)
             with understanding():
                 for item in page:
                     values = {name: value[0] for name, tag in _TAGS.items() if (value := _values(item, tag))}
-                    identity = identity_from(values | {"StudyInstanceUID": study_uid})
-                    found[identity.sop_instance_uid] = identity
+                    found[identity_from(values | {"StudyInstanceUID": study_uid})] = None
+                    listed += 1
             if len(found) > _MAX_INSTANCES:
                 raise RefusedError("study_too_large", f"The study has more than {_MAX_INSTANCES} instances.")
             if len(found) == known:
-                return list(found.values())
+                return list(found)
 
     def retrieve(self, instance: DicomIdentity, folder: Path, max_bytes: int) -> Path:
         """The instance as it was stored. The address is built here, never taken from the PACS's replies."""
