@@ -1,11 +1,22 @@
 """Makes one camera's photographs look like another's, without changing what they show."""
 
+from collections.abc import Sequence
+from typing import TypeVar
+
 import cv2
 import numpy as np
 
 from core.values import Array
 
 Random = np.random.Generator
+Item = TypeVar("Item")
+
+
+def choose(rng: Random, pools: Sequence[tuple[float, Sequence[Item]]]) -> Item:
+    """A pool in proportion to its share, then any of its members."""
+    shares = np.array([share for share, _ in pools])
+    pool = pools[rng.choice(len(pools), p=shares / shares.sum())][1]
+    return pool[int(rng.integers(len(pool)))]
 
 
 def log_uniform(rng: Random, low: float, high: float) -> float:
@@ -64,3 +75,10 @@ def resample(rng: Random, rgb: Array, *, strength: float = 1.0) -> Array:
         encoded = cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 95))])[1]
         rgb = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB))
     return rgb
+
+
+def lose_resolution(rng: Random, rgb: Array) -> Array:
+    """A square 8-bit image as a camera with fewer pixels would have taken it."""
+    side = round(len(rgb) * rng.uniform(0.45, 0.75))
+    small = resample(rng, cv2.resize(rgb, (side, side), interpolation=cv2.INTER_AREA), strength=0.4)
+    return cv2.resize(small, rgb.shape[:2], interpolation=cv2.INTER_CUBIC)

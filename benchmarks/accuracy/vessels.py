@@ -14,7 +14,7 @@ from core.imaging.frame import WORKING_SIDE_PX, from_layer
 from core.options import Options, VesselMethod
 from core.scoring import PixelScores, pixel_scores
 from core.values import Array
-from core.vessels.network import network_input, probabilities
+from core.vessels.network import coarseness, network_input, probabilities
 from training.datasets import RUNS, Sample, samples
 
 _DATASETS = ("drive", "chase", "hrf")
@@ -77,7 +77,8 @@ def _unseen_camera() -> Iterator[PixelScores]:
     session = onnxruntime.InferenceSession(_WITHOUT_CHASE)
     for sample in samples("chase", "test"):
         frame = sample.frame(WORKING_SIDE_PX)
-        (logits,) = session.run(None, {"image": network_input(frame.rgb, frame.mask).transpose(2, 0, 1)[None]})
+        image = network_input(frame.rgb, frame.mask, coarseness(frame))
+        (logits,) = session.run(None, {"image": image.transpose(2, 0, 1)[None]})
         yield _scores(sample, from_layer(probabilities(logits[0, 0], frame.mask), frame.fov) > 0.5)
 
 

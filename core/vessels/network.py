@@ -11,8 +11,8 @@ from core.values import Array
 
 _BACKGROUND_SIGMA_PX = 18
 FINEST_SIDE_PX = 1536
-# Moves to one half the output of 0.43, where Dice peaks on each of the three train splits.
-_LOGIT_SHIFT = 0.28
+# Moves to one half the output of 0.44, where the mean Dice of the three train splits peaks.
+_LOGIT_SHIFT = 0.25
 
 
 def side_for(fov: FieldOfView) -> int:
@@ -20,13 +20,21 @@ def side_for(fov: FieldOfView) -> int:
     return min(max(WORKING_SIDE_PX, 16 * round(fov.radius_px / 8)), FINEST_SIDE_PX)
 
 
-def network_input(rgb: Array, mask: Array) -> Array:
-    return local_contrast(rgb, mask, sigma_px=_BACKGROUND_SIGMA_PX)
+def coarseness(frame: Frame) -> float:
+    """From 0 where the upload's pixels are as fine as the frame's, to 1 where they are twice as wide.
+
+    Nothing can be outlined narrower than a pixel. Told this, the network need not guess it from blur.
+    """
+    return float(np.clip(-np.log2(frame.upload_px_per_px), 0, 1))
+
+
+def network_input(rgb: Array, mask: Array, coarse: float) -> Array:
+    return cv2.merge([local_contrast(rgb, mask, sigma_px=_BACKGROUND_SIGMA_PX), mask * np.float32(coarse)])
 
 
 def segment(frame: Frame) -> Array:
     """The probability that each pixel of the frame is vessel."""
-    (logits,) = run_network("vessels", network_input(frame.rgb, frame.mask))
+    (logits,) = run_network("vessels", network_input(frame.rgb, frame.mask, coarseness(frame)))
     return probabilities(logits[0], frame.mask)
 
 

@@ -6,9 +6,11 @@ from skimage.data import astronaut, retina
 from benchmarks.accuracy.running import analyse, analyse_pixels
 from core.artifacts.catalogue import artifacts_of
 from core.artifacts.masks import mask
+from core.imaging.decoding import decode
 from core.imaging.frame import prepare_frame
 from core.options import Options
 from core.scoring import pixel_scores
+from core.vessels.network import coarseness
 
 VESSELS = Options(analyses=("vessels",))
 
@@ -67,6 +69,14 @@ def test_wide_margins_and_size_leave_the_vessels_where_they_are(source, tmp_path
     assert pixel_scores(mask(analyse(path, VESSELS), "vessels")[1400:-1400, 1400:-1400], expected).dice > 0.93
     small = mask(analyse_pixels(cv2.resize(retina(), (700, 700), interpolation=cv2.INTER_AREA), VESSELS), "vessels")
     assert pixel_scores(cv2.resize(small.view(np.uint8), (1411, 1411)) > 0, expected).dice > 0.8
+
+
+@pytest.mark.parametrize(("side", "expected"), [(300, 1), (724, 0.5), (1411, 0)])
+@pytest.mark.parametrize("margin", [0, 400])
+def test_the_vessel_network_is_told_how_coarse_the_retinas_pixels_are(side, margin, expected, tmp_path):
+    small = cv2.resize(retina(), (side, side), interpolation=cv2.INTER_AREA)
+    cv2.imwrite(str(tmp_path / "small.png"), np.pad(small, ((0, 0), (margin, margin), (0, 0)))[..., ::-1])
+    assert coarseness(prepare_frame(decode(tmp_path / "small.png"), 1024)) == pytest.approx(expected, abs=0.04)
 
 
 def test_wide_margins_do_not_blur_the_frame_that_artifacts_are_drawn_on(tmp_path):
