@@ -52,7 +52,7 @@ def train(
         torch.manual_seed(int(rng.integers(2**31)))
         examples = [draw(rng) for _ in range(batch_size)]
         images, *targets = (torch.from_numpy(np.stack(part)).to(device) for part in zip(*examples, strict=True))
-        with torch.autocast(device.type, torch.bfloat16):
+        with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
             output = model(images.permute(0, 3, 1, 2))
         value = loss(output.float() if isinstance(output, Tensor) else [part.float() for part in output], *targets)
         value.backward()  # type: ignore[no-untyped-call]
@@ -65,6 +65,11 @@ def train(
             print(f"{name} {step}/{steps} loss {np.mean(losses):.4f} {time.process_time() - started:.0f} s", flush=True)
             losses = []
     model.cpu().eval()
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """Emulating it is many times slower than float32."""
+    return device.type == "cuda" or bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 
 def predict(model: nn.Module, image: Array) -> list[Array]:
