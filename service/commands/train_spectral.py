@@ -29,7 +29,7 @@ def train_spectral(
     norm: Norm = _DEFAULTS.norm,
     kernel: Kernel = _DEFAULTS.kernel,
 ) -> None:
-    """Train a spectral model on measured cubes, and print its leave-one-out figures as JSON.
+    """Train a spectral model on cubes, and print its leave-one-out figures as JSON.
 
     NAME.rgb.png and NAME.mask.png, or the same in another format, are the image and mask of the cube NAME.
     """

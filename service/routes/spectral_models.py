@@ -42,7 +42,7 @@ _FORM = Form(
         max_bytes=MAX_CUBE_BYTES,
     ),
     images=FileField("A registered RGB image for each cube, in order.", required=False, many=True, max_count=MAX_CUBES),
-    masks=FileField("A mask for each cube, in order; white is used.", required=False, many=True, max_count=MAX_CUBES),
+    masks=FileField("A mask for each cube, in order, of what to use.", required=False, many=True, max_count=MAX_CUBES),
 )
 
 
