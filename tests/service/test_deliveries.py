@@ -14,6 +14,7 @@ from service.cli import app
 from service.routes.deliveries import deliveries_of
 from store.clinics import clinic_settings, update_clinic
 from store.errors import RefusedError
+from store.records import Urgency, list_records
 from store.tables import now
 from tests.listener import listening, reply
 from tests.made_dicom import file_bytes, jpeg_bytes, jpeg_dataset
@@ -161,6 +162,19 @@ def test_a_retry_keeps_its_id_and_body_and_heeds_retry_after(store, analysed, li
     }
     sent = [(request.headers["webhook-id"], request.body) for request in listener.requests]
     assert sent[:2] == sent[2:]
+
+
+def test_a_failing_webhook_s_new_events_wait_behind_other_work(store, clinic, analysed, listener):
+    def urgencies():
+        with store.read() as connection:
+            return [each.urgency for each in list_records(connection, clinic, "delivery", limit=10, status="queued")]
+
+    listener.answer = lambda _: reply(500)
+    first = analysed(jpeg_bytes(PIXELS), webhook_url=listener.url, webhook_secret=SECRET)
+    assert urgencies() == [Urgency.VERDICT] * 2
+    attempt(store, first)
+    analysed(jpeg_bytes(PIXELS))
+    assert urgencies() == [Urgency.BATCH] * 2
 
 
 def test_delays_grow_to_half_an_hour():

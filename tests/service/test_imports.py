@@ -83,7 +83,7 @@ def test_an_import_accounts_for_every_instance(store, clinic, pacs, monkeypatch)
     junk = related(b"junk")
     pacs.broken = {"2.25.2": reply(404), "2.25.3": reply(200, junk["content"], **junk["headers"])}
     record = new_import(store, clinic)
-    for _ in range(5):
+    for _ in range(6):
         assert not record.ended
         record = step(store, record)
     result = imports.ImportResult.model_validate(record.result)

@@ -9,8 +9,11 @@ from typer.testing import CliRunner
 from core.spectral.colorimetry import SRGB_RESPONSE, to_levels
 from core.spectral.model import load_model, version_of
 from service.cli import app
+from store import leases
+from store.errors import RefusedError
 from tests.made_cubes import NM, made_cube, save_envi, save_mat, save_npz
 from tests.support import finished, post_job
+from worker.kinds.spectral_models import SpectralModelFields, draft_model, train_model
 
 
 @pytest.fixture
@@ -74,6 +77,16 @@ def test_what_only_reading_shows_fails_the_model(client, cubes, tmp_path):
     assert (model["status"], model["error"]["code"]) == ("failed", "wavelength_mismatch")
     assert model["error"]["detail"].startswith("Cube 4:")
     assert post_job(client, spectral_model=model["id"]).status_code == 409
+
+
+def test_canceled_training_stops(store, clinic, cubes):
+    files = {"cubes": cubes, "images": [], "masks": []}
+    model, _ = store.create(draft_model(store, clinic, files, SpectralModelFields(clusters=40)))
+    with store.transaction() as transaction:
+        in_hand = leases.claim(transaction.connection, "training", "test", 60)
+        transaction.cancel(model.id)
+    with pytest.raises(RefusedError, match="canceled"):
+        train_model(store, in_hand)
 
 
 def test_the_command_trains_on_a_folder(cubes, tmp_path):
