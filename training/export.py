@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Sequence
-from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +25,7 @@ def export(
     inputs: Sequence[Array],
     *,
     quantise: bool = False,
-    quantise_from: str = "",
+    tolerance: float | None = None,
     any_size: bool = False,
     to: Path = WEIGHTS,
 ) -> None:
@@ -41,17 +40,7 @@ def export(
             model, example, path, input_names=["image"], dynamic_shapes=sizes, external_data=False, verbose=False
         )
         if quantise:
-            quantization.quantize_static(
-                path,
-                path,
-                _Calibration(batches),
-                op_types_to_quantize=["Conv", "Relu", "Add", "MaxPool"],
-                nodes_to_exclude=_heads(onnx.load(path)) + _before(onnx.load(path), quantise_from),
-                per_channel=True,
-                # Processors without VNNI saturate when weights use all eight bits.
-                reduce_range=True,
-                activation_type=quantization.QuantType.QUInt8,
-            )
+            _to_eight_bits(path, batches)
         network = onnx.load(path)
     for node in network.graph.node:
         # The exporter records stack traces, with the paths of the machine that ran it.
@@ -63,21 +52,29 @@ def export(
     for got, wanted in zip(exported, expected, strict=True):
         error = np.sqrt(np.mean((np.concatenate(got) - np.stack(wanted)) ** 2)) / np.std(wanted)
         print(f"{name}: ONNX differs from PyTorch by {error:.2g} of an output's spread")
-        if not error <= _TOLERANCE[quantise]:
+        if not error <= (tolerance or _TOLERANCE[quantise]):
             raise RuntimeError(f"the exported {name} network does not match PyTorch")
     onnx.save(network, to / f"{name}.onnx")
+
+
+def _to_eight_bits(path: Path, batches: Sequence[Array]) -> None:
+    quantization.quantize_static(
+        path,
+        path,
+        _Calibration(batches),
+        op_types_to_quantize=["Conv", "Relu", "Add", "MaxPool", "Resize"],
+        nodes_to_exclude=_heads(onnx.load(path)),
+        per_channel=True,
+        # Processors without VNNI saturate when weights use all eight bits.
+        reduce_range=True,
+        activation_type=quantization.QuantType.QUInt8,
+    )
 
 
 def _heads(network: onnx.ModelProto) -> list[str]:
     """The narrow convolutions that give the outputs, which need more than 256 levels."""
     channels = {tensor.name: tensor.dims[0] for tensor in network.graph.initializer if tensor.dims}
     return [node.name for node in network.graph.node if node.op_type == "Conv" and channels[node.input[1]] < 16]
-
-
-def _before(network: onnx.ModelProto, module: str) -> list[str]:
-    """The nodes ahead of a module's first weights, for a network whose early layers suffer from rounding."""
-    early = takewhile(lambda node: not any(name.startswith(module) for name in node.input), network.graph.node)
-    return [node.name for node in early]
 
 
 class _Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]

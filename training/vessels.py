@@ -106,9 +106,9 @@ def main(without: str | None = None) -> None:
     torch.manual_seed(0)
     model = UNet(inputs=4)
     train(name, model, partial(_draw, cameras, diseased), mask_loss, steps=18_000, batch_size=8, learning_rate=4e-3)
-    frames = [camera[0].frame for _, camera in cameras]
-    inputs = [network_input(frame.rgb, frame.mask, coarseness(frame)) for frame in frames[:2]]
-    export(model, name, inputs, any_size=True, to=RUNS if without else WEIGHTS)
+    frames = [each.frame for _, camera in cameras for each in camera[::5] if each.frame.side == WORKING_SIDE_PX]
+    inputs = [network_input(frame.rgb, frame.mask, coarseness(frame)) for frame in frames]
+    export(model, name, inputs, quantise=True, any_size=True, to=RUNS if without else WEIGHTS)
 
 
 if __name__ == "__main__":
