@@ -15,8 +15,9 @@ WEIGHTS = Path(__file__).parent / "weights"
 
 def run_network(name: str, image: Array) -> list[Array]:
     """The outputs of `weights/<name>.onnx` for one float32 (height, width, channels) image."""
-    batch = np.empty((1, image.shape[2], *image.shape[:2]), np.float32)
-    cv2.split(image.astype(np.float32, copy=False), list(batch[0]))
+    height, width, channels = image.shape
+    # OpenCV transposes three times as fast as NumPy copies.
+    batch = cv2.transpose(image.astype(np.float32, copy=False).reshape(-1, channels)).reshape(1, -1, height, width)
     return [output[0] for output in _session(name).run(None, {"image": batch})]
 
 

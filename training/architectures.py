@@ -87,9 +87,11 @@ class Backbone(nn.Module):
             frozen.requires_grad_(False)
         return backbone
 
+    def stem(self, image: Tensor) -> Tensor:
+        return functional.max_pool2d(self.bn1(self.conv1(image)).relu_(), 3, 2, 1)
+
     def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
-        stem = functional.max_pool2d(self.bn1(self.conv1(image)).relu_(), 3, 2, 1)
-        fine = self.layer2(self.layer1(stem))
+        fine = self.layer2(self.layer1(self.stem(image)))
         return fine, self.layer3(fine)
 
 

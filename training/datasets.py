@@ -16,6 +16,7 @@ from core.values import Array, Point
 
 DATA = Path(os.environ.get("FUNDUSIGHT_DATASETS", "../shared/data"))
 RUNS = Path("runs")
+FOLDS = 6
 
 Split = Literal["train", "test"]
 
@@ -32,10 +33,15 @@ class Sample:
         return DATA / self.dataset / "images" / self.labels["image"]
 
     @property
-    def held_out(self) -> bool:
-        """True for a fixed sixth of the patients, who validate what the others train."""
+    def fold(self) -> int:
+        """Which fixed part of the patients this one belongs to."""
         patient = self.labels.get("patient") or self.path.stem.rstrip("LR")
-        return zlib.crc32(patient.encode()) % 6 == 0
+        return zlib.crc32(patient.encode()) % FOLDS
+
+    @property
+    def held_out(self) -> bool:
+        """True for the patients who validate what the others train."""
+        return self.fold == 0
 
     def frame(self, side: int) -> Frame:
         return prepare_frame(decode(self.path, min_side_px=side), side)

@@ -1,58 +1,45 @@
 """Trains the quality network: `python -m training.quality`."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
+import cv2
 import numpy as np
 import torch
 import typer
+from sklearn.metrics import roc_auc_score
 from torch import Tensor, nn
 from torch.nn import functional
 
-from core.quality.network import KINDS, NAME
-from core.quality.reasons import FAULTS
-from training.architectures import Backbone, convolution
+from core.quality.network import JUDGE, SIDE_PX, mirrored_statistics
+from core.values import Array
+from training.augmentation import Random
+from training.datasets import FOLDS
 from training.export import export
-from training.loop import train
+from training.loop import Example, predict, train
+from training.quality_bank import export_statistics, fill_bank
 from training.quality_examples import Examples
+from training.quality_network import FEATURES, Judge
 from training.quality_sources import Source, load_everyday_pictures, load_sources
 
-_WIDTH = 192
+_STEPS = 1200
+_DROPOUT = 0.5
+_KEPT_SHARE = 0.945
+_PARTS = 3
 # How sharply, per point of score, a grader passes from one grade to the next.
 _SHARPNESS = 3.5
 
 
-class QualityNetwork(nn.Module):
-    """Gives the score, a 2 x 2 map of scores, and logits for the faults and for the kinds."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.backbone = Backbone.pretrained()
-        self.mix = convolution(128 + 256, _WIDTH, size=1)
-        self.local = nn.Conv2d(_WIDTH, 1, 1)
-        self.whole = nn.Linear(2 * _WIDTH, 2 + len(FAULTS) + len(KINDS))
-        nn.init.constant_(self.whole.bias[:2], 3)
-
-    def forward(self, image: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        fine, coarse = self.backbone(image)
-        features = self.mix(torch.cat([functional.avg_pool2d(fine, 2), coarse], 1)).float()
-        with torch.autocast(image.device.type, enabled=False):
-            # Pooling over the field of view alone keeps the aperture's shape out of the score.
-            inside = functional.avg_pool2d((image[:, 1:2] != 0).float(), 16).clamp(min=1e-4)
-            weight = inside / inside.sum((2, 3), keepdim=True)
-            # The root mean square answers to a small, severe fault that the mean would hide.
-            pooled = [(weight * features).sum((2, 3)), (weight * features.square()).sum((2, 3)).clamp(1e-3).sqrt()]
-            score, shared, faults, kinds = self.whole(torch.cat(pooled, 1)).split([1, 1, len(FAULTS), len(KINDS)], 1)
-            local = functional.avg_pool2d(self.local(features) * inside, 8) / functional.avg_pool2d(inside, 8)
-        # The export rounds every sum to eight bits, but leaves a difference alone.
-        return score, shared[..., None] - local[:, 0], faults, kinds
-
-
 class _Paired(nn.Module):
-    def __init__(self, network: QualityNetwork) -> None:
+    def __init__(self, judge: Judge) -> None:
         super().__init__()
-        self.network = network
+        self.judge = judge
 
     def forward(self, pairs: Tensor) -> list[Tensor]:
-        images = torch.unflatten(pairs, 1, (2, 3)).flatten(0, 1).contiguous(memory_format=torch.channels_last)
-        return [output.unflatten(0, (-1, 2)) for output in self.network(images)]
+        cells = torch.unflatten(pairs, 1, (2, -1)).flatten(0, 1).float().contiguous(memory_format=torch.channels_last)
+        # Both of a pair lose the same features, so that their scores can be compared.
+        dropout = functional.dropout(cells.new_ones(len(pairs), FEATURES, 1, 1), _DROPOUT).repeat_interleave(2, 0)
+        return [output.unflatten(0, (-1, 2)) for output in self.judge(cells, dropout)]
 
 
 def _outside(scores: Tensor, bounds: Tensor) -> Tensor:
@@ -61,12 +48,18 @@ def _outside(scores: Tensor, bounds: Tensor) -> Tensor:
     return (functional.softplus(below) + functional.softplus(above)).mean()
 
 
+def _off_middle(scores: Tensor, bounds: Tensor) -> Tensor:
+    """The squared distance from the middle of a narrow range. With few photographs, this steadies the ordinal loss."""
+    low, high = bounds.clamp(0.9, 5.1).unbind(-1)
+    return ((high - low < 1.7) * (scores - (low + high) / 2).square()).mean()
+
+
 def _loss(
     outputs: list[Tensor], score: Tensor, quadrants: Tensor, faults: Tensor, kind: Tensor, fall: Tensor
 ) -> Tensor:
     scores, quadrant_scores, fault_logits, kind_logits = outputs
     scores = scores[..., 0]
-    ordinal = _outside(scores, score) + 0.8 * _outside(quadrant_scores, quadrants)
+    ordinal = _outside(scores, score) + 1.5 * _off_middle(scores, score) + 0.8 * _outside(quadrant_scores, quadrants)
     # Where only the whole is graded, this ties the quadrants to it.
     agreement = functional.smooth_l1_loss(quadrant_scores.mean((2, 3)), scores.detach().clamp(1, 5))
     known = ~faults.isnan()
@@ -78,19 +71,51 @@ def _loss(
     return ordinal + 0.2 * agreement + 10 * reasons + 2 * kinds + 3 * ranking + 3 * steadiness
 
 
-def fit(sources: list[Source], steps: int) -> None:
-    examples = Examples([s for s in sources if not s.sample.held_out], load_everyday_pictures(held_out=False))
+def fit(name: str, bank: list[Array], *, without_folds: Sequence[int] = ()) -> Judge:
+    *columns, folds, fall = bank
+    rows = np.flatnonzero(~np.isin(folds, without_folds).any(axis=1))
+
+    def draw(rng: Random) -> Example:
+        row = rows[rng.integers(len(rows))]
+        return [column[row] for column in (*columns, fall)]
+
     torch.manual_seed(0)
-    network = QualityNetwork()
-    train(NAME, _Paired(network), examples.draw, _loss, steps=steps, batch_size=12, learning_rate=1e-3)
-    rng = np.random.default_rng(0)
-    inputs = [examples.draw(rng)[0][..., :3].copy() for _ in range(48)]
-    # Faint vessels do not survive rounding in the first stage.
-    export(network, NAME, inputs, quantise=True, quantise_from="backbone.layer2")
+    judge = Judge(torch.from_numpy(columns[0][rows[:2000], ..., : FEATURES + 1]).permute(0, 3, 1, 2).float())
+    train(name, _Paired(judge), draw, _loss, steps=_STEPS, batch_size=64, learning_rate=2e-3)
+    return judge.eval()
 
 
-def main(steps: int = 1500) -> None:
-    fit(load_sources(), steps)
+def _mean_score(judge: Judge, source: Source) -> float:
+    frame = source.frame.resized(SIDE_PX)
+    if source.curves:
+        frame = replace(frame, rgb=cv2.LUT(frame.rgb, source.curves[0]))
+    return float(np.mean([predict(judge, cells)[0] for cells in mirrored_statistics(frame)]))
+
+
+def cross_validate(bank: list[Array], sources: list[Source]) -> None:
+    """Print how the experts' grades are met by judges that never saw the patient, and where the boundary belongs."""
+    judges = [fit(f"{JUDGE}-without-{part}", bank, without_folds=range(part, FOLDS, _PARTS)) for part in range(_PARTS)]
+    graded = [source for source in sources if source.sample.dataset.startswith("eyeq")]
+    scores = np.array([_mean_score(judges[source.sample.fold % _PARTS], source) for source in graded])
+    grades = np.array([source.grades[0] for source in graded])
+    natural = np.array([not source.curves for source in graded])
+    # The equalised set is rich in borderline photographs, so each grade is weighted as in the natural one.
+    weights = np.bincount(grades[natural])[grades] / np.bincount(grades)[grades]
+    kept = grades > 2
+    boundary = np.quantile(scores[kept], 1 - _KEPT_SHARE, weights=weights[kept], method="inverted_cdf")
+    auc, caught = roc_auc_score(kept, scores, sample_weight=weights), np.mean(scores[~kept] < boundary)
+    print(f"cross-validated AUC {auc:.3f}; a boundary of {boundary:.2f} catches {caught:.1%} of the rejects")
+
+
+def main(validate: bool = False) -> None:
+    """Train and export. `--validate` also finds the retake boundary for `core.quality.network`."""
+    sources = load_sources()
+    examples = Examples(sources, load_everyday_pictures(held_out=False))
+    export_statistics(examples)
+    bank = fill_bank(examples)
+    export(fit(JUDGE, bank), JUDGE, list(bank[0][:32, ..., : FEATURES + 1].astype(np.float32)))
+    if validate:
+        cross_validate(bank, sources)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from core.quality.network import KINDS, SIDE_PX, network_input
 from core.quality.reasons import FAULTS, Fault
 from core.values import Array, Kind
 from training import non_fundus
-from training.augmentation import Random, log_uniform, random_view, recolour, red_free, warp
+from training.augmentation import Random, choose, log_uniform, random_view, recolour, red_free, warp
 from training.degradations import degrade, degrade_one_side, mean_colour
 from training.loop import Example
 from training.quality_sources import Source, matching_curve, quantiles
@@ -35,6 +35,7 @@ class _Picture:
     quadrants: Array
     faults: Array
     kind: Kind | None = "fundus"
+    fold: int = -1
 
 
 class Examples:
@@ -60,7 +61,7 @@ class Examples:
         self._everyday = everyday
 
     def draw(self, rng: Random) -> Example:
-        """The last target is how far the second score must fall below the first: 0 for the same, NaN if unrelated."""
+        """The targets end with the patients' folds and with how far the second score must fall: NaN if unrelated."""
         relation = rng.random()
         first = self._fundus(rng) if relation < 0.4 else self._anything(rng)
         if relation < 0.28:
@@ -76,6 +77,7 @@ class Examples:
             [picture.quadrants for picture in pair],
             [picture.faults for picture in pair],
             [[picture.kind == kind for kind in KINDS] for picture in pair],
+            [picture.fold for picture in pair],
             fall,
         )
         image = np.dstack([network_input(picture.rgb, picture.mask) for picture in pair])
@@ -86,9 +88,9 @@ class Examples:
 
     def _fundus(self, rng: Random) -> _Picture:
         if rng.random() < 0.6:
-            picture = _photograph(rng, _choose(rng, self._real), colour_strength=0.45)
+            picture = _photograph(rng, choose(rng, self._real), colour_strength=0.45)
         else:
-            source = _choose(rng, self._good)
+            source = choose(rng, self._good)
             reframe = source.sample.dataset in _DETAILED and rng.random() < 0.35
             picture = _photograph(rng, source, colour_strength=0.9, reframe=reframe)
             has_macula = not reframe and source.sample.dataset not in _DISC_CENTRED
@@ -116,7 +118,7 @@ class Examples:
         mask = _clip(rng, _CIRCLE) if aperture else _rectangle(rng)
         if style > 0.23 and rng.random() < 0.4:
             # With a real fundus's colours, only structure tells it apart.
-            donor = _choose(rng, self._good).frame
+            donor = choose(rng, self._good).frame
             rgb = red_free(rgb) if rng.random() < 0.7 else rgb
             tinted = cv2.LUT(rgb, matching_curve(quantiles(rgb, mask), quantiles(donor.rgb[::2], donor.mask[::2])))
             rgb = tinted if rng.random() < 0.6 else cv2.multiply(rgb, (*rng.uniform((1, 0.35, 0), (1.4, 0.7, 0.3)), 0))
@@ -124,12 +126,6 @@ class Examples:
             rgb = red_free(rgb)
         score = np.array([-_OPEN, 1.5])
         return _Picture(_resave(rng, rgb), mask, score, np.tile(score, (2, 2, 1)), np.full(len(FAULTS), np.nan), kind)
-
-
-def _choose(rng: Random, pools: list[tuple[float, list[Source]]]) -> Source:
-    shares = np.array([share for share, _ in pools])
-    pool = pools[rng.choice(len(pools), p=shares / shares.sum())][1]
-    return pool[int(rng.integers(len(pool)))]
 
 
 def _photograph(rng: Random, source: Source, *, colour_strength: float, reframe: bool = False) -> _Picture:
@@ -162,7 +158,7 @@ def _photograph(rng: Random, source: Source, *, colour_strength: float, reframe:
         faults[FAULTS.index(fault)] = (0.95 if high < 3 else 0.75) - 0.2 * bool(rank)
     # A grade for the whole leaves room for a better quadrant, and for a much worse one unless it is good.
     quadrants = np.tile(np.add(score, (-0.2 if low >= 4 else -0.8, 0.8)), (2, 2, 1))
-    return _Picture(rgb, mask, score, quadrants, faults)
+    return _Picture(rgb, mask, score, quadrants, faults, fold=source.sample.fold)
 
 
 def _damage(rng: Random, picture: _Picture, count: int, *, has_macula: bool) -> _Picture:
@@ -182,7 +178,7 @@ def _damage(rng: Random, picture: _Picture, count: int, *, has_macula: bool) -> 
     faults = np.clip((strengths - 0.1) / 0.5, 0, 0.7 + 0.3 * strengths)
     # The very worst damage leaves a blank disc, which may be called either.
     kind = picture.kind if total < 0.93 else None
-    return _Picture(rgb, picture.mask, _bounds(total), _bounds(quadrants), faults, kind)
+    return replace(picture, rgb=rgb, score=_bounds(total), quadrants=_bounds(quadrants), faults=faults, kind=kind)
 
 
 def _worsen(rng: Random, picture: _Picture, fault: Fault, strength: float) -> _Picture:
@@ -191,7 +187,7 @@ def _worsen(rng: Random, picture: _Picture, fault: Fault, strength: float) -> _P
 
     rgb = degrade(rng, picture.rgb, fault, strength).rgb
     faults = np.full(len(FAULTS), np.nan)
-    return _Picture(rgb, picture.mask, lowered(picture.score), lowered(picture.quadrants), faults, picture.kind)
+    return replace(picture, rgb=rgb, score=lowered(picture.score), quadrants=lowered(picture.quadrants), faults=faults)
 
 
 def _bounds(strength: Array | float | np.floating) -> Array:

@@ -47,9 +47,9 @@ def report() -> str:
         [
             "## Quality",
             table(("what", "measured", "must", "best known"), rows),
-            "The boundary between retake and accept was set on held-out train patients, but only after the "
-            "uncalibrated network had been measured here (21 of 28 rejects, 148 of the other 151), so those two rows "
-            "are a second look at the test split.",
+            "The network and the boundary between retake and accept were chosen by cross-validation on train patients. "
+            "Another network had been measured on this split and missed the must for rejects, so these rows are not a "
+            "first look at it.",
             "Steadiness and the steps of damage use `eyeq` and `mexico` photographs of every grade. The real pictures "
             "that are no fundus come with scikit-image and pydicom. None was trained on, but early failures on four "
             "of them prompted more varied training pictures. No real external eye photograph was available: that row "

@@ -26,7 +26,7 @@ def grade(frame: Frame, anatomy: Anatomy, options: Options, *, light: Light) -> 
     """The network gives the kind, the faults and the quadrants under either method; the method gives the score."""
     reading = network.read(frame)
     kind = _kind(reading, options, light)
-    version = weights_version(f"{network.NAME}.onnx")
+    version = weights_version(f"{network.STATISTICS}.onnx", f"{network.JUDGE}.onnx")
     quadrants = None
     if kind != "fundus":
         wanted = kind == "external" and options.field == "external"

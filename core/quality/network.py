@@ -7,23 +7,23 @@ import cv2
 import numpy as np
 
 from core.imaging.frame import Frame
-from core.imaging.normalising import local_contrast
 from core.networks import run_network
 from core.quality.lighting import lighting_faults
 from core.quality.reasons import FAULTS, UNGRADABLE, Fault
 from core.values import Array, Kind
 
-NAME = "quality"
+STATISTICS, JUDGE = "quality-statistics", "quality"
 SIDE_PX = 256
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
+_MIRRORS = ((), (0,), (1,), (0, 1))
 # The outermost pixels depend on how the aperture was fitted, and so on the upload's size and margins.
 _RIM = np.ones((5, 5), np.uint8)
-_TONE = (4 * np.sqrt(np.arange(256) / 255) - 2.2).astype(np.float32)
+_IMAGENET_LEVELS = np.float32((np.arange(256)[:, None, None] / 255 - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225))
 # The best score that the worst fault allows.
 _SEVERITIES, _CEILINGS = (0.3, 0.6, UNGRADABLE), (5, 3.6, 2.4)
-# On held-out train patients, this boundary catches the most rejects while 93% of the other photographs are kept.
-_OUTPUTS, _SCORES = (1, 2.75, 3.5, 5), (1, 2.5, 3.5, 5)
+# No label orders the outputs below 1.5. `training.quality --validate` gives the retake boundary.
+_OUTPUTS, _SCORES = (1.5, 2.8, 3.5, 5), (1, 2.5, 3.5, 5)
 
 
 @dataclass(frozen=True)
@@ -37,19 +37,27 @@ class Reading:
 
 
 def network_input(rgb: Array, mask: Array) -> Array:
-    """Fine detail at a contrast that the pretrained filters respond to, over the tones that tell the exposure."""
+    """The colours as the pretrained filters expect them, and a fourth channel that marks the field of view."""
     inside = cv2.erode(mask.view(np.uint8), _RIM, borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
-    detail = local_contrast(rgb, inside.view(bool), sigma_px=6)
-    return cv2.copyTo(cv2.scaleAdd(detail, 2, cv2.LUT(rgb, _TONE)), inside)
+    return cv2.merge([cv2.LUT(cv2.copyTo(rgb, inside), _IMAGENET_LEVELS), inside.astype(np.float32)])
+
+
+def statistics(image: Array) -> Array:
+    """What the judge is given: a grid of cells, with the statistics of the pretrained features in each."""
+    return np.moveaxis(run_network(STATISTICS, image)[0], 0, -1)
+
+
+def mirrored_statistics(small: Frame) -> list[Array]:
+    """Of the picture and its three mirror images, so that a left and a right eye are judged alike."""
+    image = network_input(small.rgb, small.mask)
+    return [statistics(np.flip(image, axes)) for axes in _MIRRORS]
 
 
 def read(frame: Frame) -> Reading:
-    """The mean over the picture and its three mirror images, so that a left and a right eye are judged alike."""
     small = frame.resized(SIDE_PX)
-    image = network_input(small.rgb, small.mask)
     views = []
-    for axes in ((), (0,), (1,), (0, 1)):
-        score, quadrants, faults, kinds = run_network(NAME, np.flip(image, axes))
+    for axes, cells in zip(_MIRRORS, mirrored_statistics(small), strict=True):
+        score, quadrants, faults, kinds = run_network(JUDGE, cells)
         views.append((score, np.flip(quadrants, axes), faults, kinds))
     score, quadrants, faults, kinds = (np.mean(output, axis=0, dtype=float) for output in zip(*views, strict=True))
     severities = dict(zip(FAULTS, (0.5 + 0.5 * np.tanh(faults / 2)).tolist(), strict=True))
