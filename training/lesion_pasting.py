@@ -18,7 +18,7 @@ def lift(frame: Frame, marked: Array, *, margin_px: int) -> Array:
     opacity = cv2.GaussianBlur(grown, (0, 0), 0.9 + 0.3 * margin_px)[..., None] / 255
     retina = masked_blur(frame.rgb, frame.mask & (opacity[..., 0] < 0.05), 14)
     factor = 1 + opacity * (np.clip((frame.rgb + 8.0) / (retina + 8), 0.4, 2.5) - 1)
-    return np.round(_UNCHANGED * factor).astype(np.uint8)
+    return np.asarray(np.round(_UNCHANGED * factor), np.uint8)
 
 
 def paste(rgb: Array, factor: Array, view: Array, *, blur_px: float = 0) -> Array:

@@ -19,7 +19,8 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 _MIRRORS = ((), (0,), (1,), (0, 1))
 # The outermost pixels depend on how the aperture was fitted, and so on the upload's size and margins.
 _RIM = np.ones((5, 5), np.uint8)
-_IMAGENET_LEVELS = np.float32((np.arange(256)[:, None, None] / 255 - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225))
+_IMAGENET_MEAN, _IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+_IMAGENET_LEVELS = ((np.arange(256)[:, None, None] / 255 - _IMAGENET_MEAN) / _IMAGENET_SPREAD).astype(np.float32)
 # The best score that the worst fault allows.
 _SEVERITIES, _CEILINGS = (0.3, 0.6, UNGRADABLE), (5, 3.6, 2.4)
 # No label orders the outputs below 1.5. `training.quality --validate` gives the retake boundary.
