@@ -38,6 +38,18 @@ def with_exudates() -> list[Sample]:
     return [sample for sample in _graded() if sample.labels["has_exudates"] == "1"] + boxed
 
 
+def likely_with_exudates() -> list[Sample]:
+    """Photographs from other cameras whose diagnosis makes a bright lesion an exudate. None has outlines."""
+    oedema = [sample for sample in samples("mexico", "train") if sample.labels["macular_oedema"] == "1"]
+    diabetic = [
+        sample
+        for sample in samples("odir", "train")
+        if "proliferative" in sample.labels["keywords"] and not sample.labels["has_drusen"]
+    ]
+    hrf = [sample for sample in samples("hrf", "train") if sample.path.stem.endswith("_dr")]
+    return [sample for sample in oedema + diabetic + hrf if sample.fold > 1]
+
+
 def without_exudates() -> dict[str, Clean]:
     """Each kind brings its own false alarms."""
     odir = [each for each in samples("odir", "train") if not any(word in each.labels["keywords"] for word in _LEAKY)]
@@ -47,9 +59,9 @@ def without_exudates() -> dict[str, Clean]:
         "sheen": _split(samples("chase", "train"), 20, 0.12),
         "nerve fibres": _split(hrf, 10, 0.08),
         "discs": _split(samples("drishti", "train"), 15, 0.04),
-        "atrophy": _split(samples("palm", "train"), 40, 0.12),
-        "normal": _split([sample for sample in odir if sample.labels["has_drusen"] == "0"], 60, 0.12),
-        "drusen": _split([sample for sample in odir if sample.labels["has_drusen"] == "1"], 70, 0.16),
+        "atrophy": _split(samples("palm", "train"), 40, 0.08),
+        "normal": _split([sample for sample in odir if sample.labels["has_drusen"] == "0"], 100, 0.12),
+        "drusen": _split([sample for sample in odir if sample.labels["has_drusen"] == "1"], 110, 0.2),
         "dust and flare": _split([sample for sample in odir if not sample.labels["has_drusen"]], 35, 0.06),
     }
 

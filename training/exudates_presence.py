@@ -8,7 +8,7 @@ from scipy.special import expit
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import StratifiedGroupKFold
 
-from core.lesions.exudates.detection import probability_layer
+from core.lesions.exudates.detection import probability_layers
 from core.lesions.exudates.presence import MEASURES, NO_SPOT, PRESENCE_FILE, measure_spots, pooled_logit
 from core.lesions.exudates.regions import HIDDEN_LAYERS, Candidates
 from core.networks import WEIGHTS
@@ -42,9 +42,8 @@ def spots_by_method(sample: Sample) -> dict[str, Array]:
         return {}
     scene = scene_of(sample.path, Options(), assessed)
     candidates = Candidates.find(scene.frame, scene.disc)
-    layers = {"network": probability_layer(scene, "network")}
-    layers |= {method: candidates.probability(method) for method in HIDDEN_LAYERS}
-    return {method: measure_spots(layer, scene.frame) for method, layer in layers.items()}
+    spots = {method: measure_spots(candidates.probability(method), None, scene.frame) for method in HIDDEN_LAYERS}
+    return {"network": measure_spots(*probability_layers(scene, "network"), scene.frame)} | spots
 
 
 def balancing_weights(photographs: list[Sample], truth: Array) -> Array:

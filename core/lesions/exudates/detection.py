@@ -20,8 +20,8 @@ _PRESENT_FROM = 0.36
 
 def find_exudates(scene: Scene, *, method: ExudateMethod) -> tuple[Exudates, Array, dict[str, bytes]]:
     """The section, the boolean layer of the exudates that it reports, and the files to keep."""
-    chances = probability_layer(scene, method)
-    probability = photograph_probability(chances, scene.frame, method)
+    chances, red_lesions = probability_layers(scene, method)
+    probability = photograph_probability(chances, red_lesions, scene.frame, method)
     # Stray specks in a photograph that is judged clear are false alarms.
     reported = chances if probability >= _ABSENT_BELOW else np.zeros_like(chances)
     mask = reported >= 0.5
@@ -29,10 +29,12 @@ def find_exudates(scene: Scene, *, method: ExudateMethod) -> tuple[Exudates, Arr
     return describe(mask, probability, scene, method), mask, files
 
 
-def probability_layer(scene: Scene, method: ExudateMethod) -> Array:
+def probability_layers(scene: Scene, method: ExudateMethod) -> tuple[Array, Array | None]:
+    """Of exudates, and of red lesions, which the paper's methods do not look for."""
     if method == "network":
-        return np.asarray(network.segment(scene.frame) * ~scene.disc)
-    return Candidates.find(scene.frame, scene.disc).probability(method)
+        exudates, red_lesions = network.segment(scene.frame) * ~scene.disc
+        return exudates, red_lesions
+    return Candidates.find(scene.frame, scene.disc).probability(method), None
 
 
 def describe(mask: Array, probability: float, scene: Scene, method: ExudateMethod) -> Exudates:

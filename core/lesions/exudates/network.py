@@ -32,7 +32,7 @@ def network_input(rgb: Array, background: Array, mask: Array) -> Array:
 
 
 def segment(frame: Frame) -> Array:
-    """The probability that each pixel of the working frame is hard exudate."""
+    """Two layers: the probability that each pixel is hard exudate, and that it is a haemorrhage or microaneurysm."""
     (logits,) = run_network("exudates", network_input(frame.rgb, background(frame), frame.mask))
-    probability: Array = expit(logits[0]) * frame.inner_mask(_RIM_PX)
+    probability: Array = expit(logits) * frame.inner_mask(_RIM_PX)
     return probability

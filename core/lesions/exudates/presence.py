@@ -14,7 +14,7 @@ from core.networks import WEIGHTS
 from core.values import Array
 
 PRESENCE_FILE = "exudates-presence.json"
-MEASURES = ("support", "contrast", "redness", "texture", "darkness")
+MEASURES = ("support", "contrast", "redness", "texture", "darkness", "bleeding", "bleeding nearby")
 NO_SPOT = -1000.0
 _JUDGED_SPOTS = 6
 _SPOT_LEVEL = 0.05
@@ -26,6 +26,8 @@ _DOT_AREA_PX = 30
 _AREA_RANGE_PX = (5, 150)
 _NEIGHBOUR_PX = 60
 _NEIGHBOUR_WEIGHT = 0.8
+_RED_LEVEL = 0.1
+_NEARBY_PX = 100
 _PATCH_PX = 96
 _RADIUS_PX = np.hypot(*(np.indices((_PATCH_PX, _PATCH_PX)) - (_PATCH_PX - 1) / 2))
 # The maximum is soft, so that a second spot as good as the first adds a little.
@@ -33,17 +35,18 @@ _POOLING_SHARPNESS = 3
 _LOWEST_LOGIT = -5.0
 
 
-def photograph_probability(probability: Array, frame: Frame, method: str) -> float:
-    return float(expit(pooled_logit(measure_spots(probability, frame), _coefficients()[method])))
+def photograph_probability(probability: Array, red_lesions: Array | None, frame: Frame, method: str) -> float:
+    return float(expit(pooled_logit(measure_spots(probability, red_lesions, frame), _coefficients()[method])))
 
 
-def measure_spots(probability: Array, frame: Frame) -> Array:
+def measure_spots(probability: Array, red_lesions: Array | None, frame: Frame) -> Array:
     """A row of `MEASURES` for each of the best supported spots. Spare rows have the support `NO_SPOT`."""
     centres, support = _supported_spots(probability)
+    red_centres, red_peaks, _ = _spots(np.zeros((1, 1), np.float32) if red_lesions is None else red_lesions, _RED_LEVEL)
     rows = np.zeros((_JUDGED_SPOTS, len(MEASURES)))
     rows[:, 0] = NO_SPOT
     for row, spot in zip(rows, np.argsort(-support), strict=False):
-        row[:] = support[spot], *_appearance(frame, centres[spot])
+        row[:] = support[spot], *_appearance(frame, centres[spot]), *_bleeding(red_centres - centres[spot], red_peaks)
     return rows
 
 
@@ -54,13 +57,19 @@ def pooled_logit(spots: Array, coefficients: Array) -> Array:
     return np.asarray(np.logaddexp(pooled, _POOLING_SHARPNESS * _LOWEST_LOGIT) / _POOLING_SHARPNESS)
 
 
-def _supported_spots(probability: Array) -> tuple[Array, Array]:
-    """Each spot's (x, y), and its log odds adjusted for its place, its size and its surest neighbour."""
-    spots = probability > _SPOT_LEVEL
+def _spots(probability: Array, level: float) -> tuple[Array, Array, Array]:
+    """The (x, y), the peak and the summed probability of each connected spot above a level."""
+    spots = probability > level
     count, labels, _, centres = cv2.connectedComponentsWithStats(spots.view(np.uint8))
     peaks, areas = np.zeros(count, np.float32), np.bincount(labels[spots], probability[spots], count)
     np.maximum.at(peaks, labels[spots].astype(np.intp), probability[spots])
-    surest = 1 + np.argsort(-peaks[1:])[:_MOST_SPOTS]
+    return centres[1:], peaks[1:], areas[1:]
+
+
+def _supported_spots(probability: Array) -> tuple[Array, Array]:
+    """Each spot's (x, y), and its log odds adjusted for its place, its size and its surest neighbour."""
+    centres, peaks, areas = _spots(probability, _SPOT_LEVEL)
+    surest = np.argsort(-peaks)[:_MOST_SPOTS]
     centres, floor = centres[surest], logit(_SPOT_LEVEL)
     odds = (
         logit(np.minimum(peaks[surest], 0.9999))
@@ -86,6 +95,12 @@ def _appearance(frame: Frame, centre: Array) -> tuple[float, ...]:
     texture = np.median(np.abs(fine - coarse)[pictured | (_RADIUS_PX < 5)])
     darkness = cv2.morphologyEx(fine, cv2.MORPH_BLACKHAT, np.ones((9, 9)))[_RADIUS_PX < 12].max()
     return np.log(contrast), np.clip(red / contrast, -1, 2), np.log(texture + 0.003), np.log(darkness + 0.05)
+
+
+def _bleeding(offsets: Array, peaks: Array) -> tuple[float, float]:
+    """Exudate leaks from damaged vessels, so it comes with red lesions, as drusen and sheen do not."""
+    nearness = np.exp(-0.5 * np.square(offsets / _NEARBY_PX).sum(axis=1))
+    return np.log1p(np.square(peaks).sum()), np.log1p(np.square(peaks) @ nearness)
 
 
 @cache
