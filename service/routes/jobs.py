@@ -1,5 +1,6 @@
 """The routes that create, find and manage jobs."""
 
+import re
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -7,7 +8,6 @@ import sqlalchemy as sa
 from fastapi import Query, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
-from pydantic_core import from_json
 
 from core.artifacts.catalogue import artifacts_of
 from core.result import Result
@@ -19,6 +19,9 @@ from service.http.waiting import Prefer
 from service.routes.deliveries import Delivery, deliveries_of
 from store.records import Record, Status
 from worker.kinds.jobs import JOB, UPLOAD, JobFields, JobInput, Reference, draft_job
+
+# A lesion holds numbers only, so the first bracket ends the list.
+_LESIONS = re.compile(r'"lesions": ?\[[^\]]*\]')
 
 
 class Job(Envelope):
@@ -45,11 +48,8 @@ class Job(Envelope):
 
 
 def _without_lesions(result_json: str) -> Result:
-    sections = from_json(result_json)
-    for name in ("exudates", "drusen"):
-        if sections[name]:
-            sections[name]["lesions"] = ()
-    return Result.model_validate(sections)
+    """They are cut from the text, since merely parsing them would double the cost of a poll."""
+    return Result.model_validate_json(_LESIONS.sub('"lesions":[]', result_json))
 
 
 class JobFilters(Paging):
