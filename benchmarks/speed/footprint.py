@@ -1,6 +1,7 @@
 """Memory, disk, downloads and polling."""
 
 import asyncio
+import os
 import secrets
 import time
 from collections.abc import Callable, Iterator
@@ -23,6 +24,7 @@ from store.tables import records
 
 _MB = 1e6
 _POLL_S = 4
+_SETTLE_S = 10
 _POLLERS = 8
 
 
@@ -73,6 +75,9 @@ def polling(service: Service, client: httpx.Client) -> Row:
         for start in range(0, len(ids), 2000):
             connection.execute(insert, [{"id": each} for each in ids[start : start + 2000]])
     store.database.close()
+    # Otherwise the polls compete with the writing back of the gigabytes just inserted.
+    os.sync()
+    time.sleep(_SETTLE_S)
     with ThreadPoolExecutor(1) as pool:
         answered = pool.submit(asyncio.run, _poll(client, ids)).result()
     return Row("Status polls with 100,000 jobs stored", answered / _POLL_S, "a second", 400, 1500)
