@@ -1,6 +1,7 @@
 """One photograph from file to result, in two stages: the verdict, then the slower analyses."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -75,18 +76,21 @@ def examine(upload: Path, options: Options, assessed: Findings, *, spectral_mode
     scene = scene_of(upload, options, assessed)
     sections: dict[str, Section] = {}
     files: dict[str, bytes] = {}
-    if "vessels" in wanted:
-        sections["vessels"], made = find_vessels(scene, method=options.vessel_method)
+    # Vessels and exudates are the slow ones and need nothing of each other, so a spare core can take one of them.
+    with ThreadPoolExecutor(1) as beside:
+        vessels = beside.submit(find_vessels, scene, method=options.vessel_method) if "vessels" in wanted else None
+        # A spot is never both an exudate and a druse, so drusen need the exudates even when nobody asked for them.
+        if wanted & {"exudates", "drusen"}:
+            section, exudates, made = find_exudates(scene, method=options.exudate_method)
+            if "exudates" in wanted:
+                sections["exudates"] = section
+                files |= made
+    if vessels:
+        sections["vessels"], made = vessels.result()
         files |= made
-    # A spot is never both an exudate and a druse, so drusen need the exudates even when nobody asked for them.
-    if wanted & {"exudates", "drusen"}:
-        section, exudates, made = find_exudates(scene, method=options.exudate_method)
-        if "exudates" in wanted:
-            sections["exudates"] = section
-            files |= made
-        if "drusen" in wanted:
-            sections["drusen"], made = find_drusen(scene, exudates=exudates)
-            files |= made
+    if "drusen" in wanted:
+        sections["drusen"], made = find_drusen(scene, exudates=exudates)
+        files |= made
     if "spectral" in wanted:
         sections["spectral"], made = reconstruction.reconstruct(
             scene, method=options.spectral_method, model=spectral_model
