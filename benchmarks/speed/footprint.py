@@ -3,6 +3,7 @@
 import asyncio
 import os
 import secrets
+import statistics
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -79,7 +80,7 @@ def polling(service: Service, client: httpx.Client) -> Row:
     os.sync()
     time.sleep(_SETTLE_S)
     with ThreadPoolExecutor(1) as pool:
-        answered = pool.submit(asyncio.run, _poll(client, ids)).result()
+        answered = statistics.median(pool.submit(asyncio.run, _poll(client, ids)).result() for _ in range(5))
     return Row("Status polls with 100,000 jobs stored", answered / _POLL_S, "a second", 400, 1500)
 
 

@@ -11,7 +11,8 @@ from store.store import Store
 
 T = TypeVar("T")
 
-_THREADS = 8
+# More threads only contend for the interpreter's lock.
+_THREADS = 3
 _PATIENCE_S = 30
 
 
