@@ -67,7 +67,8 @@ def test_a_key_is_checked_kept_and_given_up(stranger, client, other_client, serv
         revoke_key(connection, key_of(other_client))
     store.database.close()
     page.get_by_role("link", name="Worklist").click()
-    expect(page.get_by_role("alert")).to_contain_text("Your key is no longer valid")
+    # The worklist has alerts of its own until the refusal arrives.
+    expect(page.get_by_role("alert").filter(has_text="Your key is no longer valid")).to_be_visible()
 
 
 def test_a_visit_shows_what_is_done_missing_or_to_retake(page, client):
