@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -35,8 +36,7 @@ def train(
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimiser = _Optimiser(model)
-    checkpoint = RUNS / f"{name}.pt"
-    RUNS.mkdir(exist_ok=True)
+    checkpoint = checkpoint_path(f"{name}.pt")
     done = 0
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location=device)
@@ -65,6 +65,11 @@ def train(
             print(f"{name} {step}/{steps} loss {np.mean(losses):.4f} {time.process_time() - started:.0f} s", flush=True)
             losses = []
     model.cpu().eval()
+
+
+def checkpoint_path(file_name: str) -> Path:
+    RUNS.mkdir(exist_ok=True)
+    return RUNS / file_name
 
 
 def _has_bfloat16(device: torch.device) -> bool:

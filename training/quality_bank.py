@@ -4,8 +4,8 @@ import numpy as np
 
 from core.quality.network import STATISTICS, statistics
 from core.values import Array
-from training.datasets import RUNS
 from training.export import export
+from training.loop import checkpoint_path
 from training.quality_examples import Examples
 from training.quality_network import Statistics
 
@@ -23,7 +23,7 @@ def fill_bank(examples: Examples) -> list[Array]:
     """What `examples` draws, stacked, with statistics in place of pixels. Parts are kept in `runs/`."""
     parts = []
     for number in range(_PARTS):
-        path = RUNS / f"quality-bank-{number}.npz"
+        path = checkpoint_path(f"quality-bank-{number}.npz")
         if not path.exists():
             np.savez(path.with_suffix(".tmp.npz"), *_draw_part(examples, np.random.default_rng([1, number])))
             path.with_suffix(".tmp.npz").replace(path)
