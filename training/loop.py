@@ -2,11 +2,14 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from core.values import Array
 from training.datasets import RUNS
@@ -105,8 +108,16 @@ class _Optimiser:
             matrix.grad = None if kernel.grad is None else _as_matrix(kernel.grad)
         for part in self.parts:
             part.param_groups[0]["lr"] = learning_rate
-            part.step()
+            with nullcontext() if _has_bfloat16(self._matrices[0].device) else _InFloat32():
+                part.step()
         self._model.zero_grad()
+
+
+class _InFloat32(TorchFunctionMode):
+    """Muon has no option for its precision: it works on a `bfloat16()` copy of each update."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return (Tensor.clone if func is Tensor.bfloat16 else func)(*args, **(kwargs or {}))
 
 
 def _as_matrix(kernel: Tensor) -> Tensor:
