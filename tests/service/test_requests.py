@@ -167,6 +167,8 @@ def test_no_patient_data_reaches_the_log_and_none_outlives_a_delete(client, serv
     client.get("/v1/jobs?reference=Doe_Jane")
     client.get("/v1/jobs/Doe_Jane")
     client.get(job["artifacts"]["original"])
+    # A download's scratch folder goes just after its last byte.
+    wait_until(lambda: not any((data / "scratch").iterdir()), 60)
     assert [path for path in (data, *data.rglob("*")) if path.stat().st_mode & 0o077] == []
     assert list(data.rglob(job["id"]))
     client.delete(f"/v1/jobs/{job['id']}")
