@@ -3,9 +3,11 @@
 import csv
 import os
 import zlib
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 import cv2
 import numpy as np
@@ -19,6 +21,8 @@ RUNS = Path("runs")
 FOLDS = 6
 
 Split = Literal["train", "test"]
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
 
 
 @dataclass(frozen=True)
@@ -66,3 +70,8 @@ class Sample:
 def samples(dataset: str, split: Split) -> list[Sample]:
     with (DATA / dataset / "labels.csv").open(newline="") as file:
         return [Sample(dataset, row) for row in csv.DictReader(file) if row["split"] == split]
+
+
+def in_parallel(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        return list(threads.map(work, items))

@@ -33,7 +33,7 @@ def export(
     batches = [np.ascontiguousarray(image.transpose(2, 0, 1)[None]) for image in inputs]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "network.onnx"
-        model = model.to(memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
+        model = model.to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
         example = (torch.from_numpy(batches[0]),)
         sizes = ({2: torch.export.Dim.DYNAMIC, 3: torch.export.Dim.DYNAMIC},) if any_size else None
         torch.onnx.export(

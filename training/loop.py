@@ -1,15 +1,19 @@
 """The one training loop: seeded, resumable, on a CPU or a GPU."""
 
+import os
 import time
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
+from torch.utils.data import DataLoader, Dataset
 
 from core.values import Array
 from training.datasets import RUNS
@@ -20,7 +24,7 @@ Draw = Callable[[np.random.Generator], Example]
 Loss = Callable[..., Tensor]
 """Takes the network's output for a batch, then the stacked targets."""
 
-_CHECKPOINT_STEPS = 100
+_CHECKPOINT_STEPS = {"cpu": 100, "cuda": 1000}
 _WARM_UP_STEPS = 40
 
 
@@ -35,8 +39,9 @@ def train(
     learning_rate: float,
     seed: int = 0,
 ) -> None:
-    """Train in place, continuing from `runs/<name>.pt` if it exists. Leaves the model on the CPU, ready to predict."""
+    """Train in place, continuing from `runs/<name>.pt` if it exists. Leaves the model ready to predict."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    torch.backends.cudnn.benchmark = True
     model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimiser = _Optimiser(model)
     checkpoint = checkpoint_path(f"{name}.pt")
@@ -48,26 +53,54 @@ def train(
             part.load_state_dict(state)
         done = saved["step"]
 
-    losses, started = [], time.process_time()
-    for step in range(done + 1, steps + 1):
-        # Seeding each step makes a resumed run draw what an unbroken one would.
-        rng = np.random.default_rng([seed, step])
-        torch.manual_seed(int(rng.integers(2**31)))
-        examples = [draw(rng) for _ in range(batch_size)]
-        images, *targets = (torch.from_numpy(np.stack(part)).to(device) for part in zip(*examples, strict=True))
+    losses, started = [], time.monotonic()
+    remaining = range(done + 1, steps + 1)
+    batches = _load(_Batches(draw, batch_size, seed), remaining, device)
+    for step, (torch_seed, batch) in zip(remaining, batches, strict=True):
+        torch.manual_seed(torch_seed)
+        images, *targets = (part.to(device, non_blocking=True) for part in batch)
         with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
             output = model(images.permute(0, 3, 1, 2))
         value = loss(output.float() if isinstance(output, Tensor) else [part.float() for part in output], *targets)
         value.backward()  # type: ignore[no-untyped-call]
         optimiser.step(learning_rate * min(step / _WARM_UP_STEPS, 1, 0.01 + 1.5 * (1 - step / steps)))
-        losses.append(value.item())
-        if step % _CHECKPOINT_STEPS == 0 or step == steps:
+        losses.append(value.detach())
+        if step % _CHECKPOINT_STEPS[device.type] == 0 or step == steps:
             states = [part.state_dict() for part in optimiser.parts]
             torch.save({"model": model.state_dict(), "optimiser": states, "step": step}, checkpoint.with_suffix(".tmp"))
             checkpoint.with_suffix(".tmp").replace(checkpoint)
-            print(f"{name} {step}/{steps} loss {np.mean(losses):.4f} {time.process_time() - started:.0f} s", flush=True)
+            mean_loss = torch.stack(losses).mean()
+            print(f"{name} {step}/{steps} loss {mean_loss:.4f} {time.monotonic() - started:.0f} s", flush=True)
             losses = []
-    model.cpu().eval()
+    # Timing every kernel pays only for shapes that recur.
+    torch.backends.cudnn.benchmark = False
+    model.eval()
+
+
+@dataclass(frozen=True)
+class _Batches(Dataset[tuple[int, list[Tensor]]]):
+    """Each step's seed for PyTorch, and its batch."""
+
+    draw: Draw
+    size: int
+    seed: int
+
+    def __getitem__(self, step: int) -> tuple[int, list[Tensor]]:
+        # Seeding each step makes a resumed run draw what an unbroken one would.
+        rng = np.random.default_rng([self.seed, step])
+        torch_seed = int(rng.integers(2**31))
+        examples = [self.draw(rng) for _ in range(self.size)]
+        return torch_seed, [torch.from_numpy(np.stack(part)) for part in zip(*examples, strict=True)]
+
+
+def _load(batches: _Batches, steps: range, device: torch.device) -> DataLoader[tuple[int, list[Tensor]]]:
+    """A GPU learns faster than one core draws, so there every core draws."""
+    if device.type == "cpu":
+        return DataLoader(batches, batch_size=None, sampler=steps)
+    # OpenCV's threads do not survive a fork.
+    cv2.setNumThreads(1)
+    cores = len(os.sched_getaffinity(0))
+    return DataLoader(batches, batch_size=None, sampler=steps, num_workers=cores, pin_memory=True)
 
 
 def checkpoint_path(file_name: str) -> Path:
@@ -83,8 +116,8 @@ def _has_bfloat16(device: torch.device) -> bool:
 def predict(model: nn.Module, image: Array) -> list[Array]:
     """What `core.networks.run_network` will return once the model is exported."""
     with torch.inference_mode():
-        output = model(torch.from_numpy(image)[None].permute(0, 3, 1, 2))
-    return [part[0].numpy() for part in ([output] if isinstance(output, Tensor) else output)]
+        output = model(torch.from_numpy(image)[None].to(next(model.parameters()).device).permute(0, 3, 1, 2))
+    return [part[0].cpu().numpy() for part in ([output] if isinstance(output, Tensor) else output)]
 
 
 class _Optimiser:
