@@ -1,5 +1,8 @@
 """Trains the exudate network: `python -m training.exudates`. Run `training.exudates_presence` afterwards."""
 
+from functools import partial
+from itertools import compress
+
 import cv2
 import numpy as np
 import torch
@@ -9,11 +12,15 @@ from torch import Tensor
 from core.values import Array
 from training import exudates_data
 from training.architectures import UNet, mask_loss
+from training.datasets import in_parallel
 from training.export import export
-from training.exudates_crops import Crops, Outlined, Source
+from training.exudates_crops import Crops, Outlined, Pool, Source
 from training.loop import predict, train
 
-_ROUND_STEPS = (3000, 12_000)
+# The fifth level sees far enough to tell whether a dot has company.
+_WIDTHS = (16, 32, 48, 64, 96)
+# Steps and learning rate.
+_ROUNDS = ((1500, 4e-3), (2500, 3e-3), (7000, 3e-3))
 _RED_WEIGHT = 0.4
 _MOST_DECOYS = 24
 _DECOY_SPACING_PX = 31
@@ -52,25 +59,29 @@ def _trace(source: Source, model: UNet) -> bool:
     return bool(np.count_nonzero(sure) >= _LEAST_SURE_PX)
 
 
-def main() -> None:
-    """Train briefly, let the network show its false alarms and mark other cameras' exudates, and train on with both."""
-    outlined = [Outlined.load(sample) for sample in exudates_data.outlined()]
-    kinds = exudates_data.without_exudates().values()
-    clean = [(kind.share, [Source.load(sample) for sample in kind.taught]) for kind in kinds]
-    crops = Crops(outlined, clean)
-    torch.manual_seed(0)
-    model = UNet(outputs=2)
-    train("exudates-0", model, crops.draw, _loss, steps=_ROUND_STEPS[0], batch_size=8, learning_rate=4e-3)
+def _study(model: UNet, outlined: list[Outlined], clean: list[Pool], unmarked: list[Source]) -> Crops:
+    """Crops that dwell on the network's false alarms, and on the exudates that it finds in other cameras' pictures."""
+    sources = [each.source for each in outlined] + [source for _, kind in clean for source in kind]
+    for source, decoys in zip(sources, in_parallel(partial(_false_alarms, model=model), sources), strict=True):
+        # Those of earlier rounds stay, lest it forget them.
+        source.decoys = np.concatenate([source.decoys, decoys])
+    # A photograph with more decoys has more to teach.
+    weighted = [(share, [each for each in kind for _ in range(1 + len(each.decoys) // 6)]) for share, kind in clean]
+    traced = list(compress(unmarked, in_parallel(partial(_trace, model=model), unmarked)))
+    print(f"{len(traced)} photographs were model-labelled")
+    return Crops(outlined, weighted, traced)
 
-    for source in [each.source for each in outlined] + [source for _, kind in clean for source in kind]:
-        source.decoys = _false_alarms(source, model)
-    for _, kind in clean:
-        # A photograph with more decoys has more to teach.
-        kind += [source for source in kind for _ in range(len(source.decoys) // 6)]
-    unmarked = (Source.load(sample, may_bleed=True) for sample in exudates_data.likely_with_exudates())
-    crops.traced = [source for source in unmarked if _trace(source, model)]
-    print(f"{len(crops.traced)} photographs were model-labelled")
-    train("exudates-1", model, crops.draw, _loss, steps=_ROUND_STEPS[1], batch_size=8, learning_rate=3e-3, seed=1)
+
+def main() -> None:
+    outlined = in_parallel(Outlined.load, exudates_data.outlined())
+    clean = [(kind.share, in_parallel(Source.load, kind.taught)) for kind in exudates_data.without_exudates().values()]
+    unmarked = in_parallel(partial(Source.load, may_bleed=True), exudates_data.likely_with_exudates())
+    torch.manual_seed(0)
+    model = UNet(outputs=2, widths=_WIDTHS)
+    for number, (steps, learning_rate) in enumerate(_ROUNDS):
+        crops = _study(model, outlined, clean, unmarked) if number else Crops(outlined, clean, [])
+        name = f"exudates-{number}"
+        train(name, model, crops.draw, _loss, steps=steps, batch_size=40, learning_rate=learning_rate, seed=number)
     export(model, "exudates", [outlined[0].source.network_input(), clean[0][1][0].network_input()])
 
 

@@ -14,7 +14,7 @@ from training.datasets import Sample
 from training.lesion_pasting import BRIGHT_LESIONS, RED_LESIONS, lift, paste
 from training.loop import Example
 
-_CROP_PX = 160
+_CROP_PX = 224
 _OUTLINED_SHARE, _TRACED_SHARE = 0.52, 0.1
 _NOWHERE = np.empty((0, 2))
 
@@ -73,14 +73,16 @@ def _positions(layer: Array) -> Array:
     return np.concatenate([lesions, pixels[:: max(1, len(pixels) // max(1, len(lesions)))]])
 
 
+Pool = tuple[float, list[Source]]
+
+
 class Crops:
     """Crops of outlined photographs, of clean ones in pools with shares, and of `traced` ones that a model marked."""
 
-    def __init__(self, outlined: list[Outlined], clean: list[tuple[float, list[Source]]]) -> None:
-        self._outlined, self._clean = outlined, clean
+    def __init__(self, outlined: list[Outlined], clean: list[Pool], traced: list[Source]) -> None:
+        self._outlined, self._clean, self._traced = outlined, clean, traced
         variety = np.array([len(each.source.lesions) for each in outlined]) ** 0.4
         self._weights = variety / variety.sum()
-        self.traced: list[Source] = []
 
     def draw(self, rng: Random) -> Example:
         outlined = self._outlined[rng.choice(len(self._outlined), p=self._weights)]
@@ -114,8 +116,8 @@ class Crops:
         if chance < _OUTLINED_SHARE:
             places = outlined.source.lesions, outlined.red, outlined.source.decoys, outlined.cotton_wool
             return outlined.source, places[rng.choice(4, p=[0.62, 0.18, 0.14, 0.06])]
-        if chance < _OUTLINED_SHARE + _TRACED_SHARE and self.traced:
-            source = self.traced[rng.integers(len(self.traced))]
+        if chance < _OUTLINED_SHARE + _TRACED_SHARE and self._traced:
+            source = self._traced[rng.integers(len(self._traced))]
             return source, source.lesions
         source = choose(rng, self._clean)
         return source, source.decoys if rng.random() < 0.8 else _NOWHERE

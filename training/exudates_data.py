@@ -9,7 +9,7 @@ import numpy as np
 
 from core.imaging.normalising import local_contrast
 from core.values import Array
-from training.datasets import Sample, samples
+from training.datasets import Sample, in_parallel, samples
 
 # Copies correlate above 0.6, and different photographs below 0.4.
 _COPY_CORRELATION = 0.5
@@ -87,9 +87,7 @@ def _graded() -> list[Sample]:
 
 
 def _without_copies(photographs: Sequence[Sample], others: Sequence[Sample]) -> list[Sample]:
-    likeness = (
-        np.array([_fingerprint(each) for each in photographs]) @ np.array([_fingerprint(each) for each in others]).T
-    )
+    likeness = np.array(in_parallel(_fingerprint, photographs)) @ np.array(in_parallel(_fingerprint, others)).T
     return [sample for sample, best in zip(photographs, likeness.max(axis=1), strict=True) if best < _COPY_CORRELATION]
 
 

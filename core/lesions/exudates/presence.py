@@ -17,7 +17,7 @@ PRESENCE_FILE = "exudates-presence.json"
 MEASURES = ("support", "contrast", "redness", "texture", "darkness", "bleeding", "bleeding nearby")
 NO_SPOT = -1000.0
 _JUDGED_SPOTS = 6
-_SPOT_LEVEL = 0.05
+_SPOT_LEVEL = 0.02
 _MOST_SPOTS = 200
 # In log odds. Flare, noise and scattered drusen gather towards the rim, and exudates at the posterior pole.
 _RIM_DISCOUNT = 3.0
