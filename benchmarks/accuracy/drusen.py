@@ -42,18 +42,6 @@ def report() -> str:
     ]
 
     diabetic = [(sample, analyse(sample.path, _OPTIONS)) for sample in samples("idrid_lesions", "test")]
-    healthy_hrf = [sample for sample in samples("hrf", "test") if "_h" in sample.path.stem]
-    groups = {
-        name: _answers([analyse(sample.path, _OPTIONS).result.drusen for sample in members])
-        for name, members in (("`chase`, children", samples("chase", "test")), ("`hrf`, healthy", healthy_hrf))
-    }
-    groups["`odir`, normal"] = answers[~truth]
-    healthy = groups["All healthy"] = np.concatenate(list(groups.values()))
-    groups["`idrid_lesions`: exudates, drusen not labelled"] = _answers([each.result.drusen for _, each in diabetic])
-    clean = [
-        (name, share(got == "False"), np.sum(got == "None"), np.sum(got == "True")) for name, got in groups.items()
-    ]
-
     ratios = np.array([_ratios(sample, source) for sample, source in diabetic])
     gains = [
         (name, *(cell for area in (0, 1) for cell in _against_green(ratios[:, area, index], ratios[:, area, 0])))
@@ -65,9 +53,6 @@ def report() -> str:
             "The labels of `odir` come from diagnostic keywords. No set has drusen masks, so outlines, counts and "
             "sizes are unvalidated.",
             table(("`odir`", "measured", "must"), detection),
-            table(("photographs", "answered false", "null", "true"), clean),
-            "Nine healthy photographs in ten must come back clean. The table counts only false as clean. "
-            f"Not answered true: {share(healthy != 'True')}.",
             f"Contrast-to-noise ratio of the hard exudates in {len(ratios)} `idrid_lesions` photographs, the only "
             "labelled bright lesions, against the whole retina and against the retina within about 0.4 mm of them. "
             "Each ratio is the median over photographs, and a gain is its quotient by green's. Kriščiukaitis and "

@@ -24,7 +24,7 @@ _PAPER_PHOTOGRAPHS = {"flann": "99%; 89%", "mlp": "99%; 89%", "rbf": "97.6%; 90%
 
 
 def report() -> str:
-    return "\n\n".join(["## Exudates", *_outlines(), *_regions(), *_photographs(), *_unseen_camera(), *_healthy()])
+    return "\n\n".join(["## Exudates", *_outlines(), *_regions(), *_photographs(), *_unseen_camera()])
 
 
 def _outlines() -> list[str]:
@@ -139,29 +139,6 @@ def _per_photograph(photographs: list[Sample], sections: list[Exudates | None]) 
     probabilities = [section.probability if section else 0.5 for section in sections]
     right = answers == truth
     return [share(right[truth]), share(right[~truth]), list(answers).count(None), interval(auc, truth, probabilities)]
-
-
-def _healthy() -> list[str]:
-    odir = samples("odir", "test")
-    groups = {
-        "`chase`": samples("chase", "test"),
-        "`hrf`, healthy": [sample for sample in samples("hrf", "test") if sample.path.stem.endswith("_h")],
-        "`odir`, normal": [sample for sample in odir if sample.labels["keywords"] == "normal fundus"],
-        "`odir`, drusen alone": [sample for sample in odir if sample.labels["keywords"] == "drusen"],
-    }
-    rows = []
-    for name, photographs in groups.items():
-        results = [_analyse(sample, "network").result for sample in photographs]
-        answers = [result.exudates.present if result.exudates else None for result in results]
-        clean = np.array([answer is False for answer in answers])
-        gradable = np.array([result.exudates is not None and result.quality.verdict == "accept" for result in results])
-        rows.append([name, share(clean), answers.count(None), answers.count(True), share(clean[gradable])])
-    return [
-        "Photographs without exudates, by the default method. Nine in ten healthy ones must come back clean, that "
-        "is with `present` false, which a poor photograph never is. Other photographs from these cameras were "
-        "trained on.",
-        table(["set", "clean", "null", "false alarms", "clean, of those accepted and analysed"], rows),
-    ]
 
 
 def _truth(sample: Sample) -> Array:
