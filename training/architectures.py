@@ -1,8 +1,10 @@
-"""The U-Net that learns from scratch, its parts and its loss."""
+"""The two network bodies that the models share."""
 
 from itertools import pairwise
 
 import torch
+from huggingface_hub import hf_hub_download
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -62,6 +64,35 @@ class UNet(nn.Module):
             features = up(levels.pop() + functional.interpolate(narrow(features), scale_factor=2.0))
         logits: Tensor = self.head(features)
         return logits
+
+
+class Backbone(nn.Module):
+    """The first three stages of ResNet-18: 128 channels at stride 8, and 256 at stride 16."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.conv1 = nn.Conv2d(3, 64, 7, 2, 3, bias=False)
+        self.bn1 = nn.BatchNorm2d(64)
+        self.layer1 = nn.Sequential(ResidualBlock(64, 64), ResidualBlock(64, 64))
+        self.layer2 = nn.Sequential(ResidualBlock(64, 128, 2), ResidualBlock(128, 128))
+        self.layer3 = nn.Sequential(ResidualBlock(128, 256, 2), ResidualBlock(256, 256))
+
+    @classmethod
+    def pretrained(cls) -> "Backbone":
+        """With ImageNet weights, and the stem and first stage frozen, which halves the cost of a step."""
+        backbone = cls()
+        weights = load_file(hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors"))
+        backbone.load_state_dict({name: weights[name] for name in backbone.state_dict()})
+        for frozen in (backbone.conv1, backbone.bn1, backbone.layer1):
+            frozen.requires_grad_(False)
+        return backbone
+
+    def stem(self, image: Tensor) -> Tensor:
+        return functional.max_pool2d(self.bn1(self.conv1(image)).relu_(), 3, 2, 1)
+
+    def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        fine = self.layer2(self.layer1(self.stem(image)))
+        return fine, self.layer3(fine)
 
 
 def mask_loss(logits: Tensor, target: Tensor, weight: Tensor) -> Tensor:

@@ -16,9 +16,8 @@ from core.anatomy import landmarks
 from core.anatomy.landmarks import CELL_PX, INPUT_PX, cells_inside, network_input, retinal_place
 from core.values import Array
 from training import augmentation
-from training.architectures import convolution
+from training.architectures import Backbone, convolution
 from training.augmentation import Random, log_uniform, random_view, warp
-from training.backbones import ResNet
 from training.datasets import Sample, samples
 from training.export import export
 from training.landmark_labels import Known, graded, model_labelled
@@ -47,7 +46,7 @@ _HEAT_SIGMA_PX = 9
 class LandmarkNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.backbone = ResNet.pretrained()
+        self.backbone = Backbone.pretrained()
         self.narrow = convolution(256, 96, size=1)
         self.context = nn.ModuleList(convolution(96, 96, dilation=dilation) for dilation in (2, 4, 6))
         self.coarse = convolution(96, 48, size=1)

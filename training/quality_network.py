@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from core.quality.network import KINDS
 from core.quality.reasons import FAULTS
-from training.backbones import ResNet
+from training.architectures import Backbone
 
 _CELLS = 4
 FEATURES = 2 * (64 + 2 * 128 + 2 * 256)
@@ -27,7 +27,7 @@ class Statistics(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.backbone = ResNet.pretrained().eval()
+        self.backbone = Backbone.pretrained().eval()
 
     def forward(self, image: Tensor) -> Tensor:
         colours, inside = image[:, :3], image[:, 3:]

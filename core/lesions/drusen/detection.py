@@ -15,9 +15,9 @@ from core.scene import Scene
 from core.stored import store_layer
 from core.values import Array
 
-# Chosen on training patients; see docs/models/drusen.md.
-_ABSENT_BELOW = 0.5
-_PRESENT_FROM = 0.72
+# Chosen on held-out training patients; see docs/models/drusen.md.
+_ABSENT_BELOW = 0.33
+_PRESENT_FROM = 0.55
 _SPOT_LOGIT = -1.0
 _MACULA_DD = 2
 _SIZE_LIMITS_UM = (63, 125)

@@ -1,4 +1,4 @@
-"""Where drusen are, and whether there are any, by a small network."""
+"""Where drusen are, and whether there are any, by a small U-Net."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ from core.values import Array
 SIDE_PX = 512
 CELL_PX = 8
 # A photograph is judged by its strongest cells, so a few drusen count as much as a retina full of them.
-STRONGEST_CELLS = 32
+STRONGEST_CELLS = 8
 _BACKGROUND_SIGMA_PX = 14
 _VESSEL_CONTRAST = 1.0
 
@@ -27,9 +27,11 @@ class Signs:
     cells: Array
 
     @classmethod
-    def from_logits(cls, logits: list[Array], mask: Array) -> "Signs":
-        (spots,), (cells,) = logits
-        return cls(np.where(mask, spots, spots.min()), np.where(seen_cells(mask), cells, cells.min()))
+    def from_logits(cls, logits: Array, mask: Array) -> "Signs":
+        size = (SIDE_PX // CELL_PX,) * 2
+        cells = cv2.resize(logits[1], size, interpolation=cv2.INTER_AREA)
+        seen = mask[CELL_PX // 2 :: CELL_PX, CELL_PX // 2 :: CELL_PX]
+        return cls(np.where(mask, logits[0], logits[0].min()), np.where(seen, cells, cells.min()))
 
     def ignoring(self, layer: Array) -> "Signs":
         """Without the cells that touch a boolean layer, or their neighbours, which see the same spots."""
@@ -43,10 +45,6 @@ class Signs:
     @property
     def probability(self) -> float:
         return float(expit(self.logit))
-
-
-def seen_cells(mask: Array) -> Array:
-    return mask[CELL_PX // 2 :: CELL_PX, CELL_PX // 2 :: CELL_PX]
 
 
 def contrast_of(rgb: Array, mask: Array) -> Array:
@@ -66,4 +64,5 @@ def network_input(frame: Frame) -> Array:
 
 def read_signs(frame: Frame) -> Signs:
     frame = frame.resized(SIDE_PX)
-    return Signs.from_logits(run_network("drusen", network_input(frame)), frame.mask)
+    (logits,) = run_network("drusen", network_input(frame))
+    return Signs.from_logits(logits, frame.mask)
