@@ -99,8 +99,7 @@ def _load(batches: _Batches, steps: range, device: torch.device) -> DataLoader[t
         return DataLoader(batches, batch_size=None, sampler=steps)
     # OpenCV's threads do not survive a fork.
     cv2.setNumThreads(1)
-    cores = len(os.sched_getaffinity(0))
-    return DataLoader(batches, batch_size=None, sampler=steps, num_workers=cores, pin_memory=True)
+    return DataLoader(batches, batch_size=None, sampler=steps, num_workers=os.cpu_count() or 1, pin_memory=True)
 
 
 def checkpoint_path(file_name: str) -> Path:
