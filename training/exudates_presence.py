@@ -8,14 +8,14 @@ from scipy.special import expit
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import StratifiedGroupKFold
 
-from core.lesions.exudates.detection import probability_layers
+from core.lesions.exudates.detection import looks
 from core.lesions.exudates.presence import MEASURES, NO_SPOT, PRESENCE_FILE, measure_spots, pooled_logit
 from core.lesions.exudates.regions import HIDDEN_LAYERS, Candidates
 from core.networks import WEIGHTS
 from core.options import Options
 from core.pipeline import assess, scene_of
 from core.values import Array
-from training.datasets import Sample
+from training.datasets import Sample, in_parallel
 from training.exudates_data import spread, with_exudates, without_exudates
 
 _MOST_CLEAN = {"laser scars": 60, "normal": 110, "drusen": 70}
@@ -43,7 +43,8 @@ def spots_by_method(sample: Sample) -> dict[str, Array]:
     scene = scene_of(sample.path, Options(), assessed)
     candidates = Candidates.find(scene.frame, scene.disc)
     spots = {method: measure_spots(candidates.probability(method), None, scene.frame) for method in HIDDEN_LAYERS}
-    return {"network": measure_spots(*probability_layers(scene, "network"), scene.frame)} | spots
+    *_, surest = looks(scene, "network")
+    return {"network": measure_spots(*surest, scene.frame)} | spots
 
 
 def balancing_weights(photographs: list[Sample], truth: Array) -> Array:
@@ -78,7 +79,9 @@ def cross_validate(photographs: list[Sample], spots: Array, truth: Array, weight
 
 
 def main() -> None:
-    measured = [(sample, present, found) for sample, present in untaught() if (found := spots_by_method(sample))]
+    labelled = untaught()
+    searched = in_parallel(spots_by_method, [sample for sample, _ in labelled])
+    measured = [(*each, found) for each, found in zip(labelled, searched, strict=True) if found]
     photographs = [sample for sample, _, _ in measured]
     truth = np.array([present for _, present, _ in measured])
     spots = {method: np.array([found[method] for _, _, found in measured]) for method in measured[0][2]}

@@ -115,8 +115,8 @@ def _photographs() -> list[str]:
     flags = [section.within_one_dd if section else None for section in found["network"]]
     return [
         "Whether a photograph has exudates, on `idrid_landmarks`. Null counts as wrong. The default must reach 92% "
-        "sensitivity and 89% specificity; the paper's figures are from other photographs. Two earlier models missed "
-        "both here, so this is not a first look at the split, though nothing was fitted to it.",
+        "sensitivity and 89% specificity; the paper's figures are from other photographs. Nothing was fitted to this "
+        "split, but five models have been measured on it, so it is no longer a blind test.",
         table(["method", "sensitivity", "specificity", "null", "AUC", "the paper's"], rows),
         "Against the same set's oedema grade 2 (exudate within one disc diameter of the fovea), the default's "
         f"`within_one_dd` has sensitivity {share(np.array([flag is True for flag in flags])[near])} and specificity "

@@ -11,6 +11,7 @@ from core.anatomy.result import Anatomy, Disc
 from core.errors import AnalysisError
 from core.imaging.frame import Frame, from_layer, prepare_frame
 from core.imaging.photograph import Photograph
+from core.lesions.exudates import detection, network
 from core.lesions.exudates.candidates import find_candidates, normalise
 from core.lesions.exudates.detection import describe, find_exudates
 from core.lesions.exudates.features import Features, region_features
@@ -61,6 +62,24 @@ def test_a_cluster_is_found_and_measured(diseased, method):
     assert section.fovea_distance_dd == pytest.approx(nearest_px / DISC_DIAMETER_PX, abs=0.05)
     assert max(section.subfields, key=lambda each: each.area_mm2).name == "outer_temporal"
     assert section.area_mm2 == pytest.approx(sum(each.area_um2 for each in section.lesions) / 1e6, rel=0.01)
+
+
+def test_the_second_look_does_not_depend_on_which_way_is_up(diseased):
+    frame = diseased.frame
+    turned = dataclasses.replace(frame, rgb=frame.rgb[::-1, ::-1].copy(), mask=frame.mask[::-1, ::-1].copy())
+    first, second = (
+        np.abs(upright - other[:, ::-1, ::-1]).sum()
+        for upright, other in zip(network.segmentations(frame), network.segmentations(turned), strict=True)
+    )
+    assert second < first / 4
+
+
+@pytest.mark.parametrize(("probabilities", "present"), [([0.05], False), ([0.9], True), ([0.3, 0.6], True)])
+def test_only_a_doubtful_photograph_gets_a_second_look(diseased, monkeypatch, probabilities, present):
+    remaining = iter(probabilities)
+    monkeypatch.setattr(detection, "photograph_probability", lambda *_: next(remaining))
+    section, _, _ = find_exudates(diseased, method="network")
+    assert (section.probability, section.present) == (probabilities[-1], present)
 
 
 def test_a_healthy_retina_is_clean(healthy):

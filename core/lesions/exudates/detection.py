@@ -1,5 +1,7 @@
 """Finds hard exudates by any method, and measures them for a grader."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from core.lesions import geometry
@@ -16,12 +18,16 @@ from core.values import Array
 # Under a half, since a missed exudate costs more than a second look.
 _ABSENT_BELOW = 0.34
 _PRESENT_FROM = 0.36
+# A second look seldom changes the answer from outside this range.
+_DOUBTFUL_FROM, _DOUBTFUL_TO = 0.15, 0.7
 
 
 def find_exudates(scene: Scene, *, method: ExudateMethod) -> tuple[Exudates, Array, dict[str, bytes]]:
     """The section, the boolean layer of the exudates that it reports, and the files to keep."""
-    chances, red_lesions = probability_layers(scene, method)
-    probability = photograph_probability(chances, red_lesions, scene.frame, method)
+    for chances, red_lesions in looks(scene, method):
+        probability = photograph_probability(chances, red_lesions, scene.frame, method)
+        if not _DOUBTFUL_FROM <= probability <= _DOUBTFUL_TO:
+            break
     # Stray specks in a photograph that is judged clear are false alarms.
     reported = chances if probability >= _ABSENT_BELOW else np.zeros_like(chances)
     mask = reported >= 0.5
@@ -29,12 +35,13 @@ def find_exudates(scene: Scene, *, method: ExudateMethod) -> tuple[Exudates, Arr
     return describe(mask, probability, scene, method), mask, files
 
 
-def probability_layers(scene: Scene, method: ExudateMethod) -> tuple[Array, Array | None]:
-    """Of exudates, and of red lesions, which the paper's methods do not look for."""
+def looks(scene: Scene, method: ExudateMethod) -> Iterator[tuple[Array, Array | None]]:
+    """Ever surer probability layers of exudates, and of red lesions, which the paper's methods do not look for."""
     if method == "network":
-        exudates, red_lesions = network.segment(scene.frame) * ~scene.disc
-        return exudates, red_lesions
-    return Candidates.find(scene.frame, scene.disc).probability(method), None
+        for exudates, red_lesions in network.segmentations(scene.frame):
+            yield exudates * ~scene.disc, red_lesions * ~scene.disc
+    else:
+        yield Candidates.find(scene.frame, scene.disc).probability(method), None
 
 
 def describe(mask: Array, probability: float, scene: Scene, method: ExudateMethod) -> Exudates:

@@ -1,5 +1,7 @@
 """Hard exudates by a small U-Net."""
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 from scipy.special import expit
@@ -31,8 +33,13 @@ def network_input(rgb: Array, background: Array, mask: Array) -> Array:
     return cv2.copyTo(cv2.subtract(cv2.LUT(rgb, LOGARITHM), level), mask.view(np.uint8))
 
 
-def segment(frame: Frame) -> Array:
-    """Two layers: the probability that each pixel is hard exudate, and that it is a haemorrhage or microaneurysm."""
-    (logits,) = run_network("exudates", network_input(frame.rgb, background(frame), frame.mask))
-    probability: Array = expit(logits) * frame.inner_mask(_RIM_PX)
-    return probability
+def segmentations(frame: Frame) -> Iterator[Array]:
+    """Two layers: the probability that each pixel is hard exudate, and that it is a haemorrhage or microaneurysm.
+
+    Then a steadier pair, averaged with a look at the picture upside down, which takes as long again.
+    """
+    image, searched = network_input(frame.rgb, background(frame), frame.mask), frame.inner_mask(_RIM_PX)
+    (upright,) = run_network("exudates", image)
+    yield expit(upright) * searched
+    (turned,) = run_network("exudates", cv2.flip(image, -1))
+    yield expit((upright + turned[:, ::-1, ::-1]) / 2) * searched
