@@ -3,7 +3,6 @@ import dataclasses
 import cv2
 import numpy as np
 import pytest
-from scipy.special import logit
 from skimage.data import retina
 
 from core.imaging.frame import prepare_frame
@@ -27,7 +26,7 @@ def probability_of_dot(frame, gain=(1.1, 1.4, 1.2), red_lesions_at=(540, 600)):
 
 
 def test_the_same_outline_counts_for_more_when_bright_and_yellow_than_faint_and_orange(frame):
-    assert logit(probability_of_dot(frame)) > logit(probability_of_dot(frame, (1.1, 1.08, 1))) + np.log(2)
+    assert probability_of_dot(frame) > 2 * probability_of_dot(frame, (1.1, 1.08, 1))
 
 
 def test_a_dot_counts_for_more_with_red_lesions_and_most_beside_them(frame):
