@@ -15,6 +15,7 @@ import numpy as np
 from core.imaging.decoding import decode
 from core.imaging.frame import Frame, prepare_frame, to_layer
 from core.values import Array, Point
+from service.commands.cores import usable_cores
 
 DATA = Path(os.environ.get("FUNDUSIGHT_DATASETS", "../shared/data"))
 RUNS = Path("runs")
@@ -73,5 +74,5 @@ def samples(dataset: str, split: Split) -> list[Sample]:
 
 
 def in_parallel(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
-    with ThreadPoolExecutor(os.cpu_count()) as threads:
+    with ThreadPoolExecutor(usable_cores()) as threads:
         return list(threads.map(work, items))

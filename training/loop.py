@@ -1,6 +1,5 @@
 """The one training loop: seeded, resumable, on a CPU or a GPU."""
 
-import os
 import time
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
@@ -16,6 +15,7 @@ from torch.overrides import TorchFunctionMode
 from torch.utils.data import DataLoader, Dataset
 
 from core.values import Array
+from service.commands.cores import usable_cores
 from training.datasets import RUNS
 
 Example = Sequence[Array]
@@ -99,7 +99,7 @@ def _load(batches: _Batches, steps: range, device: torch.device) -> DataLoader[t
         return DataLoader(batches, batch_size=None, sampler=steps)
     # OpenCV's threads do not survive a fork.
     cv2.setNumThreads(1)
-    return DataLoader(batches, batch_size=None, sampler=steps, num_workers=os.cpu_count() or 1, pin_memory=True)
+    return DataLoader(batches, batch_size=None, sampler=steps, num_workers=usable_cores(), pin_memory=True)
 
 
 def checkpoint_path(file_name: str) -> Path:
