@@ -4,13 +4,11 @@ import cv2
 import numpy as np
 
 from benchmarks.accuracy.figures import auc, interval, share, table
-from benchmarks.accuracy.running import analyse
+from benchmarks.accuracy.running import analyse, answer_of
 from core.artifacts.drusen import searched_retina_of
-from core.artifacts.source import Source
 from core.imaging.frame import WORKING_SIDE_PX
 from core.lesions.drusen import enhancement
 from core.lesions.drusen.enhancement import GREEN, Colours
-from core.lesions.drusen.result import Drusen
 from core.options import Options
 from core.stored import INSIDE
 from core.values import Array
@@ -32,7 +30,7 @@ def report() -> str:
     labelled = [sample for sample in samples("odir", "test") if sample.labels["has_drusen"]]
     truth = np.array([sample.labels["has_drusen"] == "1" for sample in labelled])
     sections = [analyse(sample.path, _OPTIONS).result.drusen for sample in labelled]
-    answers = _answers(sections)
+    answers = np.array([str(answer_of(section)) for section in sections])
     probabilities = [section.probability if section else 0.5 for section in sections]
     detection = [
         (f"AUC, {truth.sum()} with drusen, {(~truth).sum()} normal", interval(auc, truth, probabilities), 0.82),
@@ -41,8 +39,7 @@ def report() -> str:
         ("Answered null", share(answers == "None"), "35% at most"),
     ]
 
-    diabetic = [(sample, analyse(sample.path, _OPTIONS)) for sample in samples("idrid_lesions", "test")]
-    ratios = np.array([_ratios(sample, source) for sample, source in diabetic])
+    ratios = np.array([_ratios(sample) for sample in samples("idrid_lesions", "test")])
     gains = [
         (name, *(cell for area in (0, 1) for cell in _against_green(ratios[:, area, index], ratios[:, area, 0])))
         for index, name in enumerate(_CHANNELS)
@@ -62,14 +59,10 @@ def report() -> str:
     )
 
 
-def _answers(sections: list[Drusen | None]) -> Array:
-    return np.array([str(section.present if section else None) for section in sections])
-
-
-def _ratios(sample: Sample, source: Source) -> list[list[float]]:
+def _ratios(sample: Sample) -> list[list[float]]:
     """Each channel's contrast-to-noise ratio, against the whole retina and against that near the lesions."""
     frame = sample.frame(WORKING_SIDE_PX)
-    retina = searched_retina_of(source, frame)
+    retina = searched_retina_of(analyse(sample.path, Options(analyses=("quality",))), frame)
     lesions = retina & (sample.layer("exudates", frame) >= INSIDE)
     flat = enhancement.flatten(frame)
     guessed = enhancement.brightest_spots(flat, retina)

@@ -5,7 +5,7 @@ from typing import get_args
 import numpy as np
 
 from benchmarks.accuracy.figures import auc, interval, share, table
-from benchmarks.accuracy.running import analyse
+from benchmarks.accuracy.running import analyse, answer_of
 from core.artifacts import masks
 from core.artifacts.source import Source
 from core.imaging.frame import to_layer
@@ -135,7 +135,7 @@ def _unseen_camera() -> list[str]:
 
 def _per_photograph(photographs: list[Sample], sections: list[Exudates | None]) -> list[object]:
     truth = np.array([sample.labels["has_exudates"] == "1" for sample in photographs])
-    answers = np.array([section.present if section else None for section in sections], object)
+    answers = np.array([answer_of(section) for section in sections], object)
     probabilities = [section.probability if section else 0.5 for section in sections]
     right = answers == truth
     return [share(right[truth]), share(right[~truth]), list(answers).count(None), interval(auc, truth, probabilities)]

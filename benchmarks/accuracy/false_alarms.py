@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.accuracy.figures import share, table
-from benchmarks.accuracy.running import analyse
+from benchmarks.accuracy.running import analyse, answer_of
 from core.lesions.drusen.result import Drusen
 from core.lesions.exudates.result import Exudates
 from core.options import Options
@@ -41,7 +41,7 @@ def report() -> str:
             "How many photographs had `present` false, null and true. Other photographs from these cameras were "
             "trained on.",
             table(("photographs", "exudates", "drusen"), answers),
-            "Nine healthy photographs in ten must come back clean. The rows read that ever more strictly; a poor "
+            "Nine healthy photographs in ten must come back clean. Each row is one reading of that; a poor "
             "photograph is never answered false.",
             table(("all healthy", "exudates", "drusen", "both"), [(name, *cells) for name, cells in readings]),
         ]
@@ -60,16 +60,12 @@ def _sections(result: Result) -> list[Exudates | Drusen | None]:
     return [result.exudates, result.drusen]
 
 
-def _answer(section: Exudates | Drusen | None) -> bool | None:
-    return section.present if section else None
-
-
 def _tally(sections: list[Exudates | Drusen | None]) -> str:
-    return " / ".join(str([_answer(section) for section in sections].count(each)) for each in (False, None, True))
+    return " / ".join(str([answer_of(section) for section in sections].count(each)) for each in (False, None, True))
 
 
 def _shares(results: list[Result], clean: set[bool | None]) -> list[str]:
-    return _each_and_both([[_answer(section) in clean for section in _sections(each)] for each in results])
+    return _each_and_both([[answer_of(section) in clean for section in _sections(each)] for each in results])
 
 
 def _each_and_both(clean: list[list[bool]]) -> list[str]:

@@ -7,6 +7,8 @@ import cv2
 
 from core import pipeline
 from core.artifacts.source import Source
+from core.lesions.drusen.result import Drusen
+from core.lesions.exudates.result import Exudates
 from core.options import Options
 from core.result import Result
 from core.values import Array
@@ -27,3 +29,8 @@ def analyse_pixels(rgb: Array, options: Options) -> Source:
 
 def verdict_of(path: Path, options: Options | None = None) -> Result:
     return pipeline.assess(path, options or Options()).result
+
+
+def answer_of(section: Exudates | Drusen | None) -> bool | None:
+    """A skipped analysis counts as null."""
+    return section.present if section else None
