@@ -15,7 +15,7 @@ from core.scene import Scene
 from core.stored import store_layer
 from core.values import Array
 
-# Under a half, since a missed exudate costs more than a second look.
+# Under a half, since a missed exudate costs more than a false alarm.
 _ABSENT_BELOW = 0.34
 _PRESENT_FROM = 0.36
 # A second look seldom changes the answer from outside this range.
