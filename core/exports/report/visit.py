@@ -51,6 +51,9 @@ class House:
     hedis: bool = False
     """Whether to add the CPT II result code."""
     paper: Literal["a4", "letter"] = "a4"
+    receiving_application: str = ""
+    """With `receiving_facility`, the addressee of an HL7 message: MSH-5 and MSH-6."""
+    receiving_facility: str = ""
 
 
 @dataclass(frozen=True)
