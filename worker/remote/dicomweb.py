@@ -1,9 +1,8 @@
 """A client for a clinic's PACS: STOW-RS, QIDO-RS and WADO-RS (PS3.18, chapter 10)."""
 
 import secrets
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +11,12 @@ from python_multipart.multipart import parse_options_header
 
 from core.imaging.photograph import DicomIdentity, identity_from
 from intake.multipart import PartSplitter
-from store.clinics import ClinicSettings, OAuthClient
+from store.clinics import ClinicSettings
 from store.errors import RefusedError
-from worker.remote.oauth import access_token, forget_token
+from worker.remote.endpoint import Endpoint
 from worker.remote.outbound import (
     RemoteError,
     chunks_of,
-    exchange,
     not_understood,
     read_json,
     require_success,
@@ -42,12 +40,7 @@ _MAX_INSTANCES = 5_000
 _FRAMING_BYTES = 65_536
 
 
-@dataclass(frozen=True, repr=False)
-class Pacs:
-    url: str
-    authorization: str | None
-    oauth: OAuthClient | None
-
+class Pacs(Endpoint):
     @classmethod
     def of(cls, settings: ClinicSettings) -> "Pacs":
         if not settings.pacs_url:
@@ -119,19 +112,6 @@ class Pacs:
                 return None
             require_success(response)
             return read_json(response)
-
-    @contextmanager
-    def request(
-        self, method: str, url: str, accept: str, content_type: str | None = None, **request: Any
-    ) -> Iterator[httpx.Response]:
-        """With the PACS's credentials."""
-        authorization = f"Bearer {access_token(self.oauth)}" if self.oauth else self.authorization
-        given = {"Accept": accept, "Authorization": authorization, "Content-Type": content_type}
-        headers = {name: value for name, value in given.items() if value}
-        with exchange(method, url, headers=headers, **request) as response:
-            if self.oauth and response.status_code == 401:
-                forget_token(self.oauth)
-            yield response
 
 
 def _failure_reasons(response: httpx.Response) -> list[int]:

@@ -1,4 +1,4 @@
-"""Access tokens for a PACS that asks for OAuth 2: by client credentials (RFC 6749) or a signed assertion (RFC 7523)."""
+"""OAuth 2 access tokens: by client credentials (RFC 6749) or a signed assertion (RFC 7523)."""
 
 import re
 import time
@@ -13,7 +13,7 @@ from store.clinics import OAuthClient
 from store.tables import now
 from worker.remote.outbound import RemoteError, exchange, read_json, require_success, understanding
 
-# A token that does not say how long it lasts is kept until the PACS refuses it, or for this long.
+# A token that does not say how long it lasts is kept until the server refuses it, or for this long.
 _USUAL_LIFE_S = 3600
 _RENEW_AFTER_SHARE = 0.8
 
@@ -27,7 +27,7 @@ def access_token(client: OAuthClient) -> str:
         try:
             token, life_s = _request_token(client)
         except RemoteError as error:
-            # Without its status, which would be taken for the PACS's.
+            # Without its status, which would be taken for that of the server that wants the token.
             detail = f"The token server gave no token. {error.detail}"
             raise replace(error, code="no_token", detail=detail, status=None) from None
         _tokens[client] = token, asked_at + life_s * _RENEW_AFTER_SHARE

@@ -15,7 +15,9 @@ import httpx
 
 from store.tables import now
 
-_TIMEOUT = httpx.Timeout(30, connect=5)
+CONNECT_S, SILENCE_S = 5, 30
+
+_TIMEOUT = httpx.Timeout(SILENCE_S, connect=CONNECT_S)
 _PORTS = {"http": 80, "https": 443}
 _MAX_REPLY_S = 120
 _MAX_JSON_BYTES = 16_000_000
@@ -36,25 +38,25 @@ def exchange(method: str, url: str, **request: Any) -> Iterator[httpx.Response]:
     """A reply whose body is still to be read. Redirects and proxy variables are not followed."""
     try:
         with (
-            httpx.Client(timeout=_TIMEOUT, verify=_certificates(), trust_env=False) as client,
+            httpx.Client(timeout=_TIMEOUT, verify=certificates(), trust_env=False) as client,
             client.stream(method, url, **request) as response,
         ):
             yield response
     except httpx.TimeoutException:
-        raise _timeout() from None
+        raise timed_out() from None
     except httpx.RequestError as error:
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
-            raise RemoteError("untrusted_certificate", "The server's TLS certificate could not be verified.") from None
-        raise _unreachable() from None
+            raise untrusted() from None
+        raise unreachable() from None
 
 
 def require_listening(url: str) -> None:
     """Fail as a request would if nothing is there, without the cost of making its body."""
     address = httpx.URL(url)
     try:
-        socket.create_connection((address.host, address.port or _PORTS[address.scheme]), _TIMEOUT.connect).close()
+        socket.create_connection((address.host, address.port or _PORTS[address.scheme]), CONNECT_S).close()
     except OSError:
-        raise _unreachable() from None
+        raise unreachable() from None
 
 
 def require_success(response: httpx.Response) -> None:
@@ -73,7 +75,7 @@ def chunks_of(response: httpx.Response, max_bytes: int) -> Iterator[bytes]:
         if size > max_bytes:
             raise RemoteError("reply_too_large", f"The server's reply is over the limit of {max_bytes / 1e6:g} MB.")
         if time.monotonic() > deadline:
-            raise _timeout()
+            raise timed_out()
         yield chunk
 
 
@@ -84,11 +86,11 @@ def read_json(response: httpx.Response) -> Any:
 
 
 @contextmanager
-def understanding() -> Iterator[None]:
+def understanding(*parser_errors: type[Exception]) -> Iterator[None]:
     """Around code that picks a reply apart."""
     try:
         yield
-    except (ValueError, TypeError, LookupError, AttributeError):
+    except (ValueError, TypeError, LookupError, AttributeError, *parser_errors):
         raise not_understood() from None
 
 
@@ -96,11 +98,15 @@ def not_understood() -> RemoteError:
     return RemoteError("not_understood", "The server's reply could not be understood. Check the address.")
 
 
-def _unreachable() -> RemoteError:
+def unreachable() -> RemoteError:
     return RemoteError("unreachable", "The server could not be reached, or closed the connection.")
 
 
-def _timeout() -> RemoteError:
+def untrusted() -> RemoteError:
+    return RemoteError("untrusted_certificate", "The server's TLS certificate could not be verified.")
+
+
+def timed_out() -> RemoteError:
     return RemoteError("timeout", "The server did not answer in time.")
 
 
@@ -112,6 +118,6 @@ def _retry_after_s(response: httpx.Response) -> float:
 
 
 @cache
-def _certificates() -> ssl.SSLContext:
+def certificates() -> ssl.SSLContext:
     """The system's authorities, where a hospital's own is installed."""
     return ssl.create_default_context()

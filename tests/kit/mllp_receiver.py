@@ -1,0 +1,51 @@
+"""An HL7 v2 receiver on loopback. It frames by hand and parses with hl7apy, neither of which the product does."""
+
+import ssl
+import threading
+from contextlib import contextmanager, suppress
+from socketserver import BaseRequestHandler, ThreadingTCPServer
+from types import SimpleNamespace
+
+from hl7apy.parser import parse_message
+
+START, END = b"\x0b", b"\x1c\r"
+
+
+def acknowledgement(message, code="AA", control_id=None):
+    control_id = message.split(b"|")[9].decode() if control_id is None else control_id
+    text = f"MSH|^~\\&|EHR||||20260304120000||ACK^R01^ACK|1|P|2.5.1\rMSA|{code}|{control_id}|hidden\r"
+    return START + text.encode() + END
+
+
+def parsed(message):
+    return parse_message(message.decode(), find_groups=False)
+
+
+@contextmanager
+def receiving(certificate=None):
+    """Keeps `messages`, and answers each with the bytes of `answer(message)`, which a test may replace."""
+    receiver = SimpleNamespace(messages=[], answer=acknowledgement)
+
+    class Handler(BaseRequestHandler):
+        def handle(self):
+            with suppress(OSError):
+                link, block = tls.wrap_socket(self.request, server_side=True) if certificate else self.request, b""
+                while not block.endswith(END):
+                    if not (data := link.recv(65_536)):
+                        return
+                    block += data
+                if block.startswith(START):
+                    receiver.messages.append(block[1:-2])
+                    link.sendall(receiver.answer(block[1:-2]))
+
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    if certificate:
+        tls.load_cert_chain(certificate)
+    with ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
+        server.daemon_threads = True
+        receiver.url = f"{'mllps' if certificate else 'mllp'}://127.0.0.1:{server.server_address[1]}"
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield receiver
+        finally:
+            server.shutdown()
