@@ -22,7 +22,7 @@ def with_toy_analysis(tmp_path_factory):
     from tests.kit.programs import Service
 
     product, root = Path(__file__).parents[1], tmp_path_factory.mktemp("source")
-    for package in ("core", "store", "intake", "worker", "service"):
+    for package in ("core", "store", "clinical", "worker", "service"):
         shutil.copytree(product / package, root / package)
     shutil.copytree(product / "tests/kit/toy_analysis", root / "core/analyses/highlights")
     catalogue = root / "core/pipeline/catalogue.py"

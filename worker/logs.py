@@ -11,7 +11,7 @@ from types import MappingProxyType
 
 _context: ContextVar[Mapping[str, str]] = ContextVar("log_context", default=MappingProxyType({}))
 _STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message"}
-_OWN_LOGGERS = ("core", "store", "intake", "worker", "service")
+_OWN_LOGGERS = ("core", "store", "clinical", "worker", "service")
 # These quote the files, headers and addresses that they handle.
 _SILENCED_LOGGERS = ("py.warnings", "pydicom", "highdicom", "dicomweb_client", "python_multipart", "tifffile", "PIL")
 

@@ -5,16 +5,16 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import datetime
 
+from clinical.exams import is_settled, refuse_several_patients
+from clinical.history import EyeHistory, history_of
+from clinical.reviews import exam_as_seen
+from clinical.runs import clinical_jobs, is_dated, is_disputed, may_go_to_pacs
 from core.exports.report.visit import Grades, LastVisit, Signature, Subject, Visit
 from core.imaging.formats.signatures import DICOM
 from core.imaging.provenance import provenance_of
 from core.pipeline.analysed import AnalysedPhotograph
 from core.pipeline.result import Result
 from core.screening.exams.result import ExamResult
-from intake.exams import is_settled, refuse_several_patients
-from intake.history import EyeHistory, history_of
-from intake.reviews import exam_as_seen
-from intake.runs import clinical_jobs, is_dated, is_disputed, may_go_to_pacs
 from store.errors import RefusedError
 from store.kinds import EXAM
 from store.patients import Patient, get_patient

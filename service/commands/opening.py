@@ -33,6 +33,6 @@ def _finish_upgrade(store: Store) -> None:
     with store.read() as connection:
         unfinished = connection.execute(unread_headers.select().limit(1)).first()
     if unfinished:
-        from intake.upgrading import read_stored_headers
+        from clinical.upgrading import read_stored_headers
 
         read_stored_headers(store)

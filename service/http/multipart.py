@@ -7,10 +7,10 @@ from pathlib import Path
 from fastapi import Request
 from python_multipart.multipart import parse_options_header
 
-from intake.multipart import Part, PartSplitter
 from service.http.access import Caller
 from service.http.gateway import BODY_LIMIT
 from store.errors import RefusedError
+from worker.multipart import Part, PartSplitter
 
 
 def media_type_of(request: Request) -> str:

@@ -6,9 +6,9 @@ from functools import partial
 
 from fastapi import APIRouter, Response
 
+from clinical.jobs import UPLOAD
 from core.exports.catalogue import artifacts_of
 from core.imaging.encoding import Artifact
-from intake.jobs import UPLOAD
 from service.http.access import Authenticated, Caller
 from service.http.downloads import FILE_RESPONSE, MaxSide, UntilSent, drawn, file_response, from_file
 from service.http.envelope import Id

@@ -9,9 +9,9 @@ from fastapi import Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
+from clinical.comparisons import ComparisonInput, draft_comparison, in_order_taken
 from core.exports.comparison import pictures_of
 from core.screening.comparison.result import ComparisonResult
-from intake.comparisons import ComparisonInput, draft_comparison, in_order_taken
 from service.http.access import Authenticated
 from service.http.downloads import FILE_RESPONSE, MaxSide, UntilSent, drawn, file_response
 from service.http.envelope import Envelope, Id, Resource

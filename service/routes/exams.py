@@ -7,11 +7,11 @@ from fastapi import Query, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
-from intake import corrections
-from intake.corrections import ExamCorrection
-from intake.exams import ExamInput, add_jobs, draft_exam, draft_jobs
-from intake.fields import ExamFields, JobFields
-from intake.filing import Filing
+from clinical import corrections
+from clinical.corrections import ExamCorrection
+from clinical.exams import ExamInput, add_jobs, draft_exam, draft_jobs
+from clinical.fields import ExamFields, JobFields
+from clinical.filing import Filing
 from service.http.access import Authenticated
 from service.http.envelope import Id, Paging, Resource, Until
 from service.http.forms import FileField, Form, Received

@@ -5,7 +5,7 @@ from dataclasses import replace
 from fastapi import Response
 from fastapi.concurrency import run_in_threadpool
 
-from intake.imports import ImportFields, draft_import
+from clinical.imports import ImportFields, draft_import
 from service.http.access import Authenticated
 from service.http.envelope import Resource
 from service.http.forms import Form

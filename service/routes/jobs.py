@@ -10,13 +10,13 @@ from fastapi import Query, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
+from clinical import corrections
+from clinical.corrections import JobCorrection
+from clinical.erasure import erase_photograph
+from clinical.fields import JobFields, Reference, RerunFields
+from clinical.jobs import UPLOAD, JobInput, create_rerun, draft_job, options_in
 from core.exports.catalogue import artifacts_of
 from core.pipeline.result import Result
-from intake import corrections
-from intake.corrections import JobCorrection
-from intake.erasure import erase_photograph
-from intake.fields import JobFields, Reference, RerunFields
-from intake.jobs import UPLOAD, JobInput, create_rerun, draft_job, options_in
 from service.http.access import Authenticated, Caller
 from service.http.envelope import Envelope, Id, Paging, Resource, Until
 from service.http.forms import FileField, Form, Received

@@ -7,9 +7,9 @@ import sqlalchemy as sa
 from fastapi import APIRouter
 from pydantic import ConfigDict, Field
 
+from clinical.erasure import erase_patient
+from clinical.filing import Identifier
 from core.values import Frozen
-from intake.erasure import erase_patient
-from intake.filing import Identifier
 from service.http.access import Authenticated
 from service.http.envelope import Id, Paging
 from service.views.exams import Exam

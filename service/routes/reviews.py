@@ -5,8 +5,8 @@ from typing import Any
 from fastapi import APIRouter, Response
 from pydantic import Field
 
+from clinical.reviews import ReviewFields, sign
 from core.values import Frozen
-from intake.reviews import ReviewFields, sign
 from service.http.access import Authenticated
 from service.http.envelope import Id
 from service.http.idempotency import IdempotencyKey, uniqueness

@@ -5,13 +5,13 @@ from dataclasses import replace
 from fastapi import Response
 from fastapi.concurrency import run_in_threadpool
 
+from clinical.fields import SpectralModelFields
+from clinical.jobs import SPECTRAL_MODEL_FILE
+from clinical.spectral_models import draft_model
 from core.analyses.spectral.cube_files import MAX_CUBE_BYTES
 from core.analyses.spectral.measurements import MAX_CUBES
 from core.analyses.spectral.training import Training
 from core.imaging.encoding import Artifact
-from intake.fields import SpectralModelFields
-from intake.jobs import SPECTRAL_MODEL_FILE
-from intake.spectral_models import draft_model
 from service.http.access import Authenticated
 from service.http.downloads import FILE_RESPONSE, UntilSent, file_response
 from service.http.envelope import Envelope, Id, Resource

@@ -10,12 +10,12 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from python_multipart.multipart import parse_options_header
 
+from clinical.fields import JobFields
+from clinical.instances import accept_instance
+from clinical.jobs import INSPECTIONS, UPLOAD
 from core.errors import AnalysisError
 from core.imaging.decoding import identify
 from core.imaging.photograph import PHOTOGRAPH_CLASSES, UID_PATTERN, DicomIdentity
-from intake.fields import JobFields
-from intake.instances import accept_instance
-from intake.jobs import INSPECTIONS, UPLOAD
 from service.http.access import Authenticated, Caller
 from service.http.gateway import SMALL_BODY_BYTES
 from service.http.multipart import media_type_of, stream_parts, upload_folder

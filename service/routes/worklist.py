@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Response
 from pydantic import BeforeValidator, ConfigDict, Field
 
+from clinical.fields import Reference
+from clinical.filing import Identifier, Moment
 from core.pipeline.triage import Level
 from core.values import Frozen
-from intake.fields import Reference
-from intake.filing import Identifier, Moment
 from service.http.access import Authenticated
 from service.http.envelope import Paging, json_response
 from service.routes.patients import Patient

@@ -7,14 +7,14 @@ from typing import Literal, Self
 import sqlalchemy as sa
 from pydantic import ConfigDict, Field
 
+from clinical.exams import ExamInput, is_settled
+from clinical.history import EyeHistory, history_of
+from clinical.reviews import EyeGrades, exam_version
+from clinical.runs import DISPUTED_PATIENT, is_disputed, outline_jobs
 from core.exports.report.artifacts import REPORT_ARTIFACTS
 from core.pipeline.triage import Level
 from core.screening.exams.result import ExamResult
 from core.values import Frozen
-from intake.exams import ExamInput, is_settled
-from intake.history import EyeHistory, history_of
-from intake.reviews import EyeGrades, exam_version
-from intake.runs import DISPUTED_PATIENT, is_disputed, outline_jobs
 from service.http.envelope import Envelope
 from service.http.roles import only_sender
 from service.routes.deliveries import Delivery

@@ -1,9 +1,9 @@
 import pytest
 from skimage.data import retina
 
-from intake.comparisons import draft_comparison
-from intake.fields import JobFields
-from intake.jobs import draft_job
+from clinical.comparisons import draft_comparison
+from clinical.fields import JobFields
+from clinical.jobs import draft_job
 from store.records import get_record
 from tests.kit.made_retinas import decoded, jpeg, photographed
 from tests.kit.support import finished, post_job, retina_jpeg

@@ -9,8 +9,8 @@ import pytest
 from pydicom.uid import VLPhotographicImageStorage
 from typer.testing import CliRunner
 
-from intake.fields import JobFields
-from intake.jobs import draft_job
+from clinical.fields import JobFields
+from clinical.jobs import draft_job
 from service.cli import app
 from service.routes.deliveries import deliveries_of
 from store.clinics import clinic_settings, update_clinic

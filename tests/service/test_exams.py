@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from PIL import Image, ImageOps
 
-from intake.exams import draft_study_exam
-from intake.fields import JobFields
-from intake.jobs import draft_job
+from clinical.exams import draft_study_exam
+from clinical.fields import JobFields
+from clinical.jobs import draft_job
 from store.kinds import EXAM, JOB
 from store.records import children_of, get_record
 from tests.kit.support import WAIT, finished, retina_jpeg

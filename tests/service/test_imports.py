@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from pydicom import Dataset, uid
 
-from intake.imports import ImportFields, draft_import
+from clinical.imports import ImportFields, draft_import
 from store.clinics import update_clinic
 from store.records import Urgency, get_record, list_records
 from store.tables import tallies

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from intake.multipart import PartSplitter
 from service.http.waiting import seconds_to_wait
 from store.errors import RefusedError
+from worker.multipart import PartSplitter
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
 # Longer than MIME allows, as Orthanc's is.

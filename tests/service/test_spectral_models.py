@@ -6,10 +6,10 @@ import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
+from clinical.fields import SpectralModelFields
+from clinical.spectral_models import draft_model
 from core.analyses.spectral.colorimetry import SRGB_RESPONSE, to_levels
 from core.analyses.spectral.model import load_model, version_of
-from intake.fields import SpectralModelFields
-from intake.spectral_models import draft_model
 from service.cli import app
 from store import leases
 from store.errors import RefusedError

@@ -8,7 +8,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.config import Config
 from alembic.migration import MigrationContext
 
-from intake.imports import imports_of
+from clinical.imports import imports_of
 from store import database, keys, tables
 from store.clinics import add_clinic, clinic_names
 from store.errors import OUTAGES, RefusedError

@@ -1,7 +1,7 @@
 """Comparisons: comparing two jobs once both have ended."""
 
+from clinical.comparisons import refuse_unsuccessful
 from core.screening.comparison.comparing import compare
-from intake.comparisons import refuse_unsuccessful
 from store.kinds import JOB
 from store.records import Record, require_record
 from store.store import Store

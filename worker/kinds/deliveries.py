@@ -10,11 +10,11 @@ from typing import Literal
 import sqlalchemy as sa
 from pydantic import Field
 
+from clinical.runs import clinical_jobs, has_findings, is_withdrawn, may_go_to_pacs
 from core.exports.catalogue import artifacts_of
 from core.exports.dicom.artifacts import DICOM_ARTIFACTS
 from core.exports.report.artifacts import dicom_documents
 from core.values import Frozen
-from intake.runs import clinical_jobs, has_findings, is_withdrawn, may_go_to_pacs
 from store.clinics import ClinicSettings, clinic_settings
 from store.errors import RefusedError
 from store.kinds import DELIVERY, EXAM, JOB

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from clinical.exams import SETTLED, ExamInput, visit_time
+from clinical.jobs import JobInput
+from clinical.runs import clinical_jobs, is_disputed, is_research, outline_jobs, settle_runs
 from core.pipeline.result import Result
 from core.screening.exams.result import ExamResult
 from core.screening.exams.sorting import ExamJob
 from core.screening.exams.summary import summarise
-from intake.exams import SETTLED, ExamInput, visit_time
-from intake.jobs import JobInput
-from intake.runs import clinical_jobs, is_disputed, is_research, outline_jobs, settle_runs
 from store.kinds import EXAM, JOB
 from store.records import Record, children_of, get_record
 from store.reviews import latest_review, outdate_reviews

@@ -5,11 +5,11 @@ from typing import get_args
 
 import sqlalchemy as sa
 
+from clinical.comparisons import draft_pair
+from clinical.exams import is_settled
+from clinical.history import history_of
+from clinical.runs import has_findings
 from core.values import Eye
-from intake.comparisons import draft_pair
-from intake.exams import is_settled
-from intake.history import history_of
-from intake.runs import has_findings
 from store.kinds import COMPARISON, EXAM, JOB
 from store.records import RECORD_COLUMNS, Record, get_record
 from store.tables import records

@@ -10,13 +10,13 @@ from typing import Self
 
 from pydantic import Field
 
+from clinical.fields import JobFields
+from clinical.imports import ImportFields, imports_of
+from clinical.instances import accept_instance
 from core.errors import AnalysisError
 from core.imaging.decoding import identify
 from core.imaging.photograph import PHOTOGRAPH_CLASSES, DicomIdentity
 from core.values import Frozen
-from intake.fields import JobFields
-from intake.imports import ImportFields, imports_of
-from intake.instances import accept_instance
 from store.clinics import clinic_settings
 from store.errors import RefusedError
 from store.kinds import JOB

@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 
+from clinical.jobs import SPECTRAL_MODEL_FILE, UPLOAD, JobInput, usable_model
+from clinical.runs import HEADER_VERSION
 from core.errors import AnalysisError
 from core.pipeline import running
 from core.pipeline.analysed import AnalysedPhotograph
 from core.pipeline.options import Options
 from core.pipeline.result import Result
-from intake.jobs import SPECTRAL_MODEL_FILE, UPLOAD, JobInput, usable_model
-from intake.runs import HEADER_VERSION
 from store.errors import RefusedError
 from store.records import Record, Urgency
 from store.store import Store

@@ -9,9 +9,9 @@ import time
 from datetime import datetime, timedelta
 from functools import partial
 
+from clinical.fields import JobFields
 from core.imaging.photograph import identity_from
 from core.values import Frozen
-from intake.fields import JobFields
 from store.clinics import clinic_settings
 from store.records import Draft, Record, Urgency, list_records
 from store.store import Store

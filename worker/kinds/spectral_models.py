@@ -1,9 +1,9 @@
 """Spectral models: training on a clinic's cubes."""
 
+from clinical.fields import SpectralModelFields
+from clinical.jobs import SPECTRAL_MODEL_FILE
+from clinical.spectral_models import measurements_of
 from core.analyses.spectral.training import train
-from intake.fields import SpectralModelFields
-from intake.jobs import SPECTRAL_MODEL_FILE
-from intake.spectral_models import measurements_of
 from store.errors import RefusedError
 from store.records import Record, get_record
 from store.store import Store

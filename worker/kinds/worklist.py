@@ -1,8 +1,8 @@
 """Keeps the worklist, and the counts of triage, in step with the records."""
 
-from intake.exams import triage_of
-from intake.history import DIFFERENT_EYE, history_of
-from intake.runs import DISPUTED_PATIENT, is_disputed, outline_jobs
+from clinical.exams import triage_of
+from clinical.history import DIFFERENT_EYE, history_of
+from clinical.runs import DISPUTED_PATIENT, is_disputed, outline_jobs
 from store.kinds import COMPARISON, EXAM, JOB
 from store.records import Record, get_record
 from store.tallies import tally

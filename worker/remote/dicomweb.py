@@ -10,9 +10,9 @@ import httpx
 from python_multipart.multipart import parse_options_header
 
 from core.imaging.photograph import DicomIdentity, identity_from
-from intake.multipart import PartSplitter
 from store.clinics import ClinicSettings
 from store.errors import RefusedError
+from worker.multipart import PartSplitter
 from worker.remote.endpoint import Endpoint
 from worker.remote.outbound import (
     RemoteError,

@@ -29,7 +29,7 @@ def upgrade() -> None:
     _index_imports()
     _create_reviews()
     _create_worklist()
-    # Headers are in the file storage, and may take long to read. `intake.upgrading` works through this list.
+    # Headers are in the file storage, and may take long to read. `clinical.upgrading` works through this list.
     op.create_table("unread_headers", sa.Column("job_id", sa.Text(), _to_record(), primary_key=True))
     op.execute(
         "INSERT INTO unread_headers SELECT id FROM records"

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from clinical.arrivals import Arrival, arrival_of, jobs_of_instance
+from clinical.exams import create_in, draft_study_exam
+from clinical.fields import JobFields
+from clinical.jobs import INSPECTIONS, create_rerun, draft_job
+from clinical.runs import FROM_PACS, HEADER_PATIENT, current_runs, dispute, withdraw
 from core.imaging.decoding import inspect
-from intake.arrivals import Arrival, arrival_of, jobs_of_instance
-from intake.exams import create_in, draft_study_exam
-from intake.fields import JobFields
-from intake.jobs import INSPECTIONS, create_rerun, draft_job
-from intake.runs import FROM_PACS, HEADER_PATIENT, current_runs, dispute, withdraw
 from store.database import lock_clinic
 from store.errors import RefusedError
 from store.patients import get_patient

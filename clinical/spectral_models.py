@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from clinical.fields import SpectralModelFields
 from core.analyses.spectral.measurements import Measurement, check, pair_in_order
-from intake.fields import SpectralModelFields
 from store.errors import RefusedError
 from store.kinds import SPECTRAL_MODEL
 from store.records import Draft, Urgency, list_records

@@ -4,8 +4,8 @@ from typing import Annotated, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
+from clinical.runs import has_findings, is_dated
 from core.values import Eye, Frozen
-from intake.runs import has_findings, is_dated
 from store.errors import RefusedError
 from store.kinds import COMPARISON
 from store.records import Draft, Record, Urgency, count_unfinished

@@ -2,8 +2,8 @@
 
 import sqlalchemy as sa
 
-from intake.imports import imports_of
-from intake.runs import runs_of
+from clinical.imports import imports_of
+from clinical.runs import runs_of
 from store.audit import Entry, append_entries
 from store.database import lock_clinic
 from store.patients import Patient

@@ -10,13 +10,13 @@ from typing import Literal
 import cv2
 import sqlalchemy as sa
 
+from clinical.jobs import INSPECTIONS, UPLOAD
+from clinical.runs import FROM_PACS, HEADER_PATIENT, is_research, is_withdrawn
 from core.errors import AnalysisError
 from core.imaging.decoding import decode
 from core.imaging.photograph import DicomIdentity
 from core.imaging.provenance import last_corrected, provenance_of
 from core.imaging.resampling import resize
-from intake.jobs import INSPECTIONS, UPLOAD
-from intake.runs import FROM_PACS, HEADER_PATIENT, is_research, is_withdrawn
 from store.kinds import JOB
 from store.records import Record, list_records
 from store.store import Store

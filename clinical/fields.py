@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
 
+from clinical.filing import Filing
 from core.analyses.intent import StatedField
 from core.analyses.spectral.recipe import Recipe
 from core.pipeline.options import Choices
 from core.screening.exams.protocols import Protocol
 from core.values import Eye
-from intake.filing import Filing
 
 Reference = Annotated[str, Field(max_length=256, description="The caller's own text.")]
 Priority = Literal["capture", "batch"]

@@ -9,11 +9,11 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import Field
 
+from clinical.fields import ExamOptions, JobFields
+from clinical.filing import one_patient
+from clinical.jobs import draft_job
+from clinical.runs import is_dated, outline_jobs, state_on_joining, state_under
 from core.errors import AnalysisError
-from intake.fields import ExamOptions, JobFields
-from intake.filing import one_patient
-from intake.jobs import draft_job
-from intake.runs import is_dated, outline_jobs, state_on_joining, state_under
 from store.clinics import clinic_settings
 from store.errors import RefusedError
 from store.kinds import EXAM, JOB

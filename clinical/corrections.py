@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import ConfigDict, Field
 
-from core.screening.exams.protocols import Protocol
-from intake.exams import (
+from clinical.exams import (
     ExamInput,
     draft_exam_as_given,
     file_exam,
@@ -13,10 +12,11 @@ from intake.exams import (
     refuse_overfull,
     refuse_several_patients,
 )
-from intake.fields import Reference
-from intake.filing import Filing, one_patient
-from intake.jobs import refuse_withdrawn
-from intake.runs import current_runs, outline_jobs, settle_disputes, state_under
+from clinical.fields import Reference
+from clinical.filing import Filing, one_patient
+from clinical.jobs import refuse_withdrawn
+from clinical.runs import current_runs, outline_jobs, settle_disputes, state_under
+from core.screening.exams.protocols import Protocol
 from store.kinds import EXAM, JOB
 from store.patients import enrol, get_patient
 from store.records import Record, children_of, require_record

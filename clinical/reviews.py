@@ -9,11 +9,11 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import ConfigDict, Field
 
+from clinical.exams import is_settled, refuse_several_patients, triage_of
+from clinical.history import history_of
+from clinical.runs import clinical_jobs
 from core.pipeline.triage import Level
 from core.values import Frozen
-from intake.exams import is_settled, refuse_several_patients, triage_of
-from intake.history import history_of
-from intake.runs import clinical_jobs
 from store.errors import RefusedError
 from store.keys import Key
 from store.records import Record

@@ -7,12 +7,12 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from clinical.fields import JobFields, JobOptions, RerunFields
+from clinical.filing import identity_in, one_patient
+from clinical.runs import HEADER_PATIENT, HEADER_VERSION, is_withdrawn
 from core.imaging.decoding import inspect
 from core.imaging.provenance import provenance_of
 from core.pipeline.options import Options
-from intake.fields import JobFields, JobOptions, RerunFields
-from intake.filing import identity_in, one_patient
-from intake.runs import HEADER_PATIENT, HEADER_VERSION, is_withdrawn
 from store.clinics import clinic_settings
 from store.errors import RefusedError
 from store.kinds import JOB, SPECTRAL_MODEL

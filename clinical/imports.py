@@ -3,9 +3,9 @@
 import sqlalchemy as sa
 from pydantic import ConfigDict, Field
 
+from clinical.fields import Priority, Reference
 from core.imaging.photograph import UID_PATTERN
 from core.values import Frozen
-from intake.fields import Priority, Reference
 from store.kinds import PACS_IMPORT
 from store.records import RECORD_COLUMNS, Draft, Record
 from store.tables import records

@@ -4,12 +4,12 @@ import logging
 
 import sqlalchemy as sa
 
+from clinical.exams import study_key, visit_time
+from clinical.filing import identity_in
+from clinical.jobs import INSPECTIONS, UPLOAD
+from clinical.runs import HEADER_PATIENT, outline_jobs
 from core.errors import AnalysisError
 from core.imaging.provenance import Provenance, provenance_of
-from intake.exams import study_key, visit_time
-from intake.filing import identity_in
-from intake.jobs import INSPECTIONS, UPLOAD
-from intake.runs import HEADER_PATIENT, outline_jobs
 from store.kinds import JOB
 from store.patients import enrol
 from store.records import Record, children_of, get_record
