@@ -8,12 +8,14 @@ from typing import Any
 
 from fastapi import FastAPI
 from fastapi.concurrency import run_in_threadpool
+from fastapi.routing import APIRoute
 from fastapi_offline import FastAPIOffline
 
 from service import console_files, openapi
 from service.http.access import Shared
 from service.http.gateway import Gateway
 from service.http.problems import handle_problems
+from service.http.roles import permission_for
 from service.routes import (
     analyses,
     artifacts,
@@ -89,6 +91,13 @@ def create_app(settings: Settings) -> FastAPI:
     handle_problems(app)
     for router in ROUTERS:
         app.include_router(router)
+    app.state.permissions = {
+        route.name: permission_for(method, route.name)
+        for router in ROUTERS
+        for route in router.routes
+        if isinstance(route, APIRoute) and route.include_in_schema
+        for method in route.methods or ()
+    }
     derive = app.openapi
 
     @cache

@@ -24,7 +24,9 @@ _COMMANDS = {
     "agreement": "agreement:agreement",
     "openapi": "openapi:openapi",
     "keys": "keys:app",
+    "people": "people:app",
     "clinics": "clinics:app",
+    "sites": "sites:app",
 }
 
 

@@ -6,9 +6,10 @@ from typing import NamedTuple, Self
 
 import sqlalchemy as sa
 
+from store.access_tables import audit
 from store.kinds import EXAM, JOB
 from store.records import Record
-from store.tables import audit, now, records
+from store.tables import now, records
 
 
 class Entry(NamedTuple):
@@ -21,6 +22,7 @@ class Entry(NamedTuple):
     record_id: str
     exam_id: str | None = None
     patient_id: str | None = None
+    site: str | None = None
 
     @classmethod
     def about(cls, record: Record, actor: str, action: str) -> Self:

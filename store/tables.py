@@ -47,18 +47,6 @@ clinics = sa.Table(
     sa.Column("settings", _JSON, nullable=False),
 )
 
-keys = sa.Table(
-    "api_keys",
-    metadata,
-    sa.Column("id", Text, primary_key=True),
-    sa.Column("clinic", Text, sa.ForeignKey("clinics.name"), nullable=False),
-    sa.Column("sha256", Text, nullable=False, unique=True),
-    sa.Column("created_at", Moment, nullable=False),
-    sa.Column("revoked_at", Moment),
-    sa.Column("name", Text),
-    sa.Column("role", Text, nullable=False, server_default="admin"),
-)
-
 patients = sa.Table(
     "patients",
     metadata,
@@ -229,17 +217,4 @@ tallies = sa.Table(
     sa.Column("bucket", Text, primary_key=True),
     sa.Column("count", sa.BigInteger, nullable=False),
     sa.Column("total", sa.Double, nullable=False),
-)
-
-audit = sa.Table(
-    "audit",
-    metadata,
-    sa.Column("id", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
-    sa.Column("at", Moment, nullable=False),
-    sa.Column("clinic", Text, nullable=False),
-    sa.Column("actor", Text, nullable=False),
-    sa.Column("action", Text, nullable=False),
-    sa.Column("record_id", Text, nullable=False, index=True),
-    sa.Column("exam_id", Text, index=True),
-    sa.Column("patient_id", Text, index=True),
 )

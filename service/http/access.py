@@ -16,9 +16,11 @@ from service.http.reader import Reader
 from service.http.roles import require_readable, require_role
 from service.http.waiting import Watcher
 from store.audit import Entry
+from store.clinics import ClinicSettings
 from store.errors import RefusedError
 from store.keys import Key, find_key
 from store.records import Draft, Record, require_record
+from store.sites import settings_in_force
 from store.store import Store
 from store.transaction import Transaction
 
@@ -66,6 +68,14 @@ class Caller:
     @property
     def clinic(self) -> str:
         return self.key.clinic
+
+    @property
+    def site(self) -> str | None:
+        return self.key.site
+
+    def settings(self, connection: sa.Connection) -> ClinicSettings:
+        """Those in force at the key's site."""
+        return settings_in_force(connection, self.clinic, self.site)
 
     def require(self, connection: sa.Connection, kind: str, record_id: str) -> Record:
         """The clinic's record, or a 404. The audit trail notes the access."""

@@ -1,37 +1,45 @@
-"""What each role may do. Each can do all that those before it can."""
-
-from typing import get_args
+"""Which permission each route needs, and which records a key may read. `store.keys` gives each role's permissions."""
 
 from store.errors import RefusedError
-from store.keys import Key, Role
+from store.keys import PERMISSIONS, Key, Permission, may
 from store.records import Record
 
-_ROLES = get_args(Role)
-# By the routes' names. One that is not listed is a photographer's if it is a GET, and otherwise an admin's.
-_ROUTES: dict[Role, tuple[str, ...]] = {
-    "camera": (
-        *("create_job", "create_exam", "add_exam_images", "store_instances", "store_study_instances"),
+# By the routes' names. One that is not listed needs `read` if it is a GET, and otherwise `administer`.
+_ROUTES: dict[Permission, tuple[str, ...]] = {
+    "read_own": (
         *("get_job", "get_exam", "list_jobs", "search_jobs", "list_exams"),
         *("get_artifact", "get_spectrum", "evaluate_job", "describe_region", "list_analyses", "get_key"),
     ),
-    "photographer": (
-        *("search_exams", "search_patients", "correct_exam", "correct_job", "rerun_job", "cancel_job", "cancel_exam"),
+    "send": ("create_job", "create_exam", "add_exam_images", "store_instances", "store_study_instances"),
+    "read": ("search_exams", "search_patients"),
+    "correct": (
+        *("correct_exam", "correct_job", "rerun_job", "cancel_job", "cancel_exam", "update_follow_up"),
         *("create_comparison", "cancel_comparison", "create_pacs_import", "cancel_pacs_import", "retry_delivery"),
     ),
-    "grader": ("create_review",),
+    "sign": ("create_review", "take_next_exam", "hold_exam", "release_exam", "pass_to_arbitration"),
+    "export": ("export_patient",),
+    "erase": (
+        *("delete_patient", "delete_exam", "delete_job", "delete_photograph"),
+        *("delete_comparison", "delete_pacs_import"),
+    ),
 }
-_LEAST_ROLES = {route: role for role, routes in _ROUTES.items() for route in routes}
+_PERMISSION_OF = {route: permission for permission, routes in _ROUTES.items() for route in routes}
+
+
+def permission_for(method: str, route: str) -> Permission:
+    return _PERMISSION_OF.get(route, "read" if method == "GET" else "administer")
 
 
 def require_role(key: Key, method: str, route: str) -> None:
-    least = _LEAST_ROLES.get(route, "photographer" if method == "GET" else "admin")
-    if _ROLES.index(key.role) < _ROLES.index(least):
-        raise RefusedError("forbidden", f"This needs the role {least} or higher, but the key's role is {key.role}.")
+    needed = permission_for(method, route)
+    if not may(key, needed):
+        roles = " or ".join(role for role, permissions in PERMISSIONS.items() if needed in permissions)
+        raise RefusedError("forbidden", f"This needs the role {roles}, but the key's role is {key.role}.")
 
 
 def only_sender(key: Key) -> str | None:
     """The key whose records alone this one may read, if it may not read all of its clinic's."""
-    return key.id if key.role == "camera" else None
+    return None if may(key, "read") else key.id
 
 
 def require_readable(key: Key, record: Record) -> None:

@@ -1,29 +1,44 @@
 """Every route of the OpenAPI document, with every role and with another clinic's key."""
 
 import io
+from typing import get_args
 
 import numpy as np
 import pytest
 
-from service.http import roles
+from store.keys import Role
 from tests.kit.programme import Programme, address
 
-ROLES = ("camera", "photographer", "grader", "admin")
 SENDING = {"/v1/jobs", "/v1/exams", "/v1/exams/{id}/images", "/dicomweb/studies", "/dicomweb/studies/{study}"}
 ITS_OWN = {
     *("GET /v1/jobs", "POST /v1/jobs/search", "GET /v1/exams", "GET /v1/exams/{id}", "GET /v1/jobs/{id}"),
     *("GET /v1/jobs/{id}/artifacts/{name}", "GET /v1/jobs/{id}/spectrum", "GET /v1/key", "GET /v1/analyses"),
     *("POST /v1/jobs/{id}/evaluations", "POST /v1/jobs/{id}/regions"),
 }
-ADMINISTERING = {"/v1/spectral-models", "/v1/spectral-models/{id}/cancel", "/v1/deliveries/{id}/cancel"}
+ADMINISTERING = {
+    "/v1/spectral-models",
+    "/v1/spectral-models/{id}",
+    "/v1/spectral-models/{id}/cancel",
+    "/v1/deliveries/{id}/cancel",
+}
+SIGNING = {"POST /v1/exams/{id}/reviews"}
+READING = {"POST /v1/exams/search", "POST /v1/patients/search"}
+OVERSEEING = set()
 
 
-def least_role(method, path):
-    if (method == "POST" and path in SENDING) or f"{method} {path}" in ITS_OWN:
-        return "camera"
-    if method == "DELETE" or (method == "POST" and path in ADMINISTERING):
-        return "admin"
-    return "grader" if (method, path) == ("POST", "/v1/exams/{id}/reviews") else "photographer"
+def roles_that_may(method, path):
+    route, graders = f"{method} {path}", {"grader", "arbitrator", "admin"}
+    if route in ITS_OWN:
+        return {"camera", "photographer", "officer", *graders}
+    if method == "POST" and path in SENDING:
+        return {"camera", "photographer", *graders}
+    if route in SIGNING:
+        return graders
+    if method != "GET" and path in ADMINISTERING:
+        return {"admin"}
+    if method == "DELETE" or route in OVERSEEING:
+        return {"officer", "admin"}
+    return {"photographer", *graders} | ({"officer"} if method == "GET" or route in READING else set())
 
 
 @pytest.fixture
@@ -37,11 +52,12 @@ def url_of(path, record_id, review_id="none"):
 
 
 def test_each_role_is_refused_exactly_what_is_beyond_it(programme, operations):
-    for role in ROLES:
+    for role in get_args(Role):
         caller = programme.colleague(role)
         refused = {each for each in operations if caller.request(each[0], url_of(each[1], "none")).status_code == 403}
-        assert refused == {each for each in operations if ROLES.index(least_role(*each)) > ROLES.index(role)}, role
-    assert roles._LEAST_ROLES.keys() <= {each["operationId"] for each in operations.values()}
+        assert refused == {each for each in operations if role not in roles_that_may(*each)}, role
+        allowed = {each["operationId"] for route, each in operations.items() if route not in refused}
+        assert set(caller.get("/v1/key")["may"]) & {each["operationId"] for each in operations.values()} == allowed
 
 
 def test_another_clinics_key_finds_nothing_on_any_route(programme, elsewhere, operations):

@@ -9,7 +9,7 @@ from alembic.config import Config
 from alembic.migration import MigrationContext
 
 from clinical.imports import imports_of
-from store import database, keys, tables
+from store import access_tables, database, keys, tables
 from store.clinics import add_clinic, clinic_names
 from store.errors import OUTAGES, RefusedError
 from store.settings import Settings
@@ -88,7 +88,7 @@ def test_keys_are_stored_hashed_and_can_be_revoked(store):
         secret = keys.create_key(connection, "Øyeklinikken Süd")
         key = keys.find_key(connection, secret)
         assert key.clinic == "Øyeklinikken Süd"
-        assert secret.removeprefix(key.id) not in str(connection.execute(tables.keys.select()).all())
+        assert secret.removeprefix(key.id) not in str(connection.execute(access_tables.keys.select()).all())
         assert keys.find_key(connection, key.id) is None
         keys.revoke_key(connection, key.id)
         assert keys.find_key(connection, secret) is None
