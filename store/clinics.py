@@ -135,3 +135,9 @@ def update_clinic(connection: sa.Connection, name: str, **changes: Any) -> Clini
 
 def clinic_names(connection: sa.Connection) -> list[str]:
     return list(connection.scalars(sa.select(clinics.c.name).order_by(clinics.c.name)))
+
+
+def sign_in_providers(connection: sa.Connection) -> dict[str, OpenIdProvider]:
+    """By the names of the clinics that have one."""
+    rows = connection.execute(sa.select(clinics.c.name, clinics.c.settings["sign_in"]).order_by(clinics.c.name))
+    return {name: OpenIdProvider.model_validate(provider) for name, provider in rows if provider}

@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, get_args
@@ -12,6 +13,7 @@ from store.access_tables import keys, people
 from store.clinics import add_clinic
 from store.database import lock_clinic
 from store.errors import RefusedError
+from store.names import same_name
 from store.people import add_person
 from store.sites import require_site
 from store.tables import now
@@ -92,17 +94,22 @@ def create_key(
 
 
 def find_key(connection: sa.Connection, secret: str) -> Key | None:
-    return active_key(connection.execute(_BY_HASH, {"sha256": hash_of(secret)}))
+    return active_key(connection.execute(_BY_HASH, {"sha256": hash_of(secret)}).all())
 
 
-def active_key(rows: sa.Result[*tuple[Any, ...]]) -> Key | None:
+def active_key(rows: Iterable[Sequence[Any]]) -> Key | None:
     """The first, among rows of `KEYS`, that is neither revoked nor expired."""
-    return next((key for row in rows.all() if (key := Key(*row)).state == "active"), None)
+    return next((key for row in rows if (key := Key(*row)).state == "active"), None)
 
 
 def list_keys(connection: sa.Connection, clinic: str | None = None) -> list[Key]:
     query = KEYS if clinic is None else KEYS.where(keys.c.clinic == clinic)
     return [Key(*row) for row in connection.execute(query.order_by(keys.c.clinic, keys.c.created_at))]
+
+
+def actors_named(connection: sa.Connection, name: str, clinic: str | None) -> list[str]:
+    """What the audit trail calls a person: the ids of all their keys. `name` may itself be an actor."""
+    return [name, *(key.id for key in list_keys(connection, clinic) if key.name and same_name(key.name, name))]
 
 
 def revoke_key(connection: sa.Connection, id_or_secret: str) -> None:

@@ -28,6 +28,7 @@ class Settings(BaseSettings):
     max_large_downloads: PositiveInt = 8
     max_drawings: PositiveInt = 2
     idle_timeout_s: PositiveFloat = 60
+    session_idle_s: PositiveFloat = 1_800
 
     time_limit_s: PositiveFloat = 300
     long_time_limit_s: PositiveFloat = 3_600

@@ -10,7 +10,7 @@ import typer
 from service.commands.opening import opened_store
 from store.audit import read_entries
 from store.errors import RefusedError
-from store.keys import list_keys
+from store.keys import actors_named
 from store.patients import patients_named
 
 
@@ -19,19 +19,24 @@ def audit(
     record: Annotated[
         str | None, typer.Option(help="Only entries about the record with this id, and what belongs to it.")
     ] = None,
-    key: Annotated[str | None, typer.Option(help="Only entries by the keys with this id or name.")] = None,
+    key: Annotated[
+        str | None, typer.Option("--key", "--person", help="Only entries by the key with this id, or by this person.")
+    ] = None,
     patient: Annotated[
         str | None, typer.Option(help="Only entries about the patient with this identifier or `patient_id`.")
     ] = None,
 ) -> None:
     """Print who read, made, corrected, signed or deleted what, as lines of JSON."""
     with opened_store() as store, store.read() as connection:
-        names = {each.id: each.name for each in list_keys(connection)}
-        actors = None if key is None else [key, *(key_id for key_id, name in names.items() if name == key)]
-        patient_ids = None if patient is None else _patient_ids(connection, patient, clinic)
-        for entry in read_entries(connection, clinic=clinic, record_id=record, actors=actors, patient_ids=patient_ids):
-            shown = entry._asdict() | {"at": entry.at.isoformat(), "name": names.get(entry.actor)}
-            print(json.dumps(shown, ensure_ascii=False))
+        entries = read_entries(
+            connection,
+            clinic=clinic,
+            record_id=record,
+            actors=None if key is None else actors_named(connection, key, clinic),
+            patient_ids=None if patient is None else _patient_ids(connection, patient, clinic),
+        )
+        for entry in entries:
+            print(json.dumps(entry._asdict() | {"at": entry.at.isoformat()}, ensure_ascii=False))
 
 
 def _patient_ids(connection: sa.Connection, patient: str, clinic: str | None) -> list[str]:

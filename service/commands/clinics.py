@@ -7,6 +7,7 @@ import typer
 from service.commands import addresses
 from service.commands.opening import writing
 from service.commands.setting_options import CLINIC_OPTIONS, changes_from, show, taking
+from service.commands.sign_in import sign_in
 from store.clinics import clinic_names, clinic_settings, update_clinic
 
 app = typer.Typer(help="Show and change each clinic's settings.", no_args_is_help=True)
@@ -31,3 +32,4 @@ def set_settings(clinic: str, **options: Any) -> None:
 
 app.command()(addresses.pacs)
 app.command()(addresses.webhook)
+app.command()(sign_in)

@@ -1,27 +1,45 @@
 """`fundusight people`."""
 
 import json
+from typing import Annotated
 
 import sqlalchemy as sa
 import typer
 
-from service.commands.keys import Credential
+from service.commands.keys import ROLES_HELP, Credential, Expires, Site, expiry
 from service.commands.opening import writing
 from store.clinics import clinic_settings
-from store.keys import list_keys
+from store.errors import RefusedError
+from store.keys import Role, list_keys
 from store.people import Person, add_person, list_people, remove_person, require_person, set_credential
+from store.sessions import set_login
 
 app = typer.Typer(help="Add, list and remove a clinic's people.", no_args_is_help=True)
 
 
 @app.command()
-def add(clinic: str, name: str, credential: Credential = None) -> None:
-    """Add a person, or change one. `fundusight keys create --name` also adds one."""
+def add(
+    clinic: str,
+    name: str,
+    credential: Credential = None,
+    login: Annotated[
+        str | None, typer.Option(help="Let them sign in at the clinic's provider as this, by default an email address.")
+    ] = None,
+    role: Annotated[Role | None, typer.Option(help=f"With --login. {ROLES_HELP}")] = None,
+    site: Site = None,
+    expires: Expires = None,
+) -> None:
+    """Add a person, or change one. A new --login replaces their last. `keys create --name` also adds a person."""
+    if bool(login) != bool(role) or (not login and (site, expires) != (None, None)):
+        raise RefusedError("invalid_request", "--login and --role go together, and --site and --expires need them.")
     with writing() as connection:
         clinic_settings(connection, clinic)
         person = add_person(connection, clinic, name)
         if credential is not None:
             person = set_credential(connection, person, None if credential == "none" else credential)
+        if login and role:
+            expires_at = expiry(connection, clinic, site, expires)
+            set_login(connection, person, login, role=role, site=site, expires_at=expires_at)
         _show(connection, person)
 
 

@@ -11,6 +11,7 @@ from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from service.http.audit_log import AuditLog
+from service.http.cookies import session_secret
 from service.http.limits import RateLimit, Slots, Turns
 from service.http.reader import Reader
 from service.http.roles import require_readable, require_role
@@ -20,11 +21,14 @@ from store.clinics import ClinicSettings
 from store.errors import RefusedError
 from store.keys import Key, find_key
 from store.records import Draft, Record, require_record
+from store.sessions import find_session
 from store.sites import settings_in_force
 from store.store import Store
 from store.transaction import Transaction
 
 T = TypeVar("T")
+
+_SIGN_INS_AT_ONCE = 4
 
 Credentials = Annotated[
     HTTPAuthorizationCredentials | None,
@@ -46,6 +50,7 @@ class Shared:
         self.drawing = Turns(store.settings.max_drawings)
         self.fetching = Turns(store.settings.max_large_downloads)
         self.streaming = Turns(store.settings.max_drawings)
+        self.signing_in = Turns(_SIGN_INS_AT_ONCE)
 
 
 def shared_of(request: Request) -> Shared:
@@ -100,6 +105,10 @@ class Caller:
             transaction.actor = self.key.id
             yield transaction
 
+    def note_use(self) -> None:
+        """Put a request that concerns no one record in the audit trail."""
+        self.shared.audit.note(Entry.about_key(self.key, self.request.scope["route"].name))
+
     def note_patient(self, patient_id: str) -> None:
         self.shared.audit.note(
             Entry.about_patient(self.clinic, patient_id, self.key.id, self.request.scope["route"].name)
@@ -112,9 +121,14 @@ class Caller:
 
 async def authenticate(request: Request, credentials: Credentials) -> Caller:
     shared = shared_of(request)
-    key = await shared.reader.query(partial(find_key, secret=credentials.credentials)) if credentials else None
+    key = None
+    if credentials:
+        key = await shared.reader.query(partial(find_key, secret=credentials.credentials))
+    elif secret := session_secret(request):
+        idle_s = shared.store.settings.session_idle_s
+        key = await shared.reader.query(partial(find_session, secret=secret, idle_s=idle_s))
     if key is None:
-        raise RefusedError("unauthorized", "Send a valid API key as `Authorization: Bearer KEY`.")
+        raise RefusedError("unauthorized", "Send a valid API key as `Authorization: Bearer KEY`, or sign in again.")
     request.scope["key_id"] = key.id
     shared.rate.take(key.clinic)
     require_role(key, request.method, request.scope["route"].name)

@@ -8,7 +8,8 @@ from store.records import Record
 _ROUTES: dict[Permission, tuple[str, ...]] = {
     "read_own": (
         *("get_job", "get_exam", "list_jobs", "search_jobs", "list_exams"),
-        *("get_artifact", "get_spectrum", "evaluate_job", "describe_region", "list_analyses", "get_key"),
+        *("get_artifact", "get_spectrum", "evaluate_job", "describe_region", "list_analyses"),
+        *("get_key", "keep_session", "sign_out", "list_sign_ins"),
     ),
     "send": ("create_job", "create_exam", "add_exam_images", "store_instances", "store_study_instances"),
     "read": ("search_exams", "search_patients"),
@@ -17,6 +18,7 @@ _ROUTES: dict[Permission, tuple[str, ...]] = {
         *("create_comparison", "cancel_comparison", "create_pacs_import", "cancel_pacs_import", "retry_delivery"),
     ),
     "sign": ("create_review", "take_next_exam", "hold_exam", "release_exam", "pass_to_arbitration"),
+    "audit": ("list_audit", "search_audit"),
     "export": ("export_patient",),
     "erase": (
         *("delete_patient", "delete_exam", "delete_job", "delete_photograph"),

@@ -13,7 +13,7 @@ SENDING = {"/v1/jobs", "/v1/exams", "/v1/exams/{id}/images", "/dicomweb/studies"
 ITS_OWN = {
     *("GET /v1/jobs", "POST /v1/jobs/search", "GET /v1/exams", "GET /v1/exams/{id}", "GET /v1/jobs/{id}"),
     *("GET /v1/jobs/{id}/artifacts/{name}", "GET /v1/jobs/{id}/spectrum", "GET /v1/key", "GET /v1/analyses"),
-    *("POST /v1/jobs/{id}/evaluations", "POST /v1/jobs/{id}/regions"),
+    *("POST /v1/jobs/{id}/evaluations", "POST /v1/jobs/{id}/regions", "POST /v1/session", "DELETE /v1/session"),
 }
 ADMINISTERING = {
     "/v1/spectral-models",
@@ -23,7 +23,7 @@ ADMINISTERING = {
 }
 SIGNING = {"POST /v1/exams/{id}/reviews"}
 READING = {"POST /v1/exams/search", "POST /v1/patients/search"}
-OVERSEEING = set()
+OVERSEEING = {"GET /v1/audit", "POST /v1/audit/search", "GET /v1/patients/{id}/export"}
 
 
 def roles_that_may(method, path):
