@@ -12,6 +12,7 @@ Array = NDArray[Any]
 
 Eye = Literal["left", "right"]
 RetinalField = Literal["disc", "macula", "temporal", "other"]
+Place = Literal["macula", "disc"]
 Kind = Literal["fundus", "external", "other"]
 
 
@@ -31,7 +32,9 @@ class Section(Frozen):
     """One analysis's part of a result."""
 
     method: str = Field(description="The method that gave this section.")
-    model_version: str = Field(description="Changes with the method's weights, its thresholds and what it builds on.")
+    model_version: str = Field(
+        description="Changes with the method's weights and what it builds on. A lesion's names what draws its mask."
+    )
 
     @property
     def says_nothing(self) -> bool:
@@ -42,6 +45,10 @@ class Section(Frozen):
     def why_blank(self) -> str | None:
         """The code of the reason that it gives for its null figures, if it gives one."""
         return None
+
+    def has_layer(self, name: str) -> bool:
+        """Whether this one of the layers that its analysis declares was stored."""
+        return True
 
     def reported(self, name: str) -> Any:
         """The value at a dotted path as reports give it: None if it is unknown or would mislead."""

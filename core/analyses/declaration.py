@@ -90,6 +90,11 @@ class Declaration(Generic[SectionT]):
         section: SectionT | None = getattr(result, self.name)
         return section
 
+    def layers_of(self, result: Frozen) -> tuple[Layer, ...]:
+        """Those of its layers that this result has."""
+        section = self.of(result)
+        return tuple(layer for layer in self.layers if section and section.has_layer(layer.name))
+
 
 @dataclass(frozen=True)
 class Task:

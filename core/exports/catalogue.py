@@ -23,7 +23,7 @@ def artifacts_of(result: Result) -> dict[str, DrawAnalysed]:
     }
     for analysis in DECLARED:
         if section := analysis.of(result):
-            for layer in analysis.layers:
+            for layer in analysis.layers_of(result):
                 offered[layer.artifact] = partial(masks.draw_mask, layer.name)
                 if layer.probability_artifact:
                     offered[layer.probability_artifact] = partial(masks.draw_levels, f"{layer.name}-probability")

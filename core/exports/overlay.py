@@ -10,7 +10,7 @@ from core.analyses.anatomy.result import Anatomy
 from core.analyses.declaration import Layer
 from core.analyses.vasculature.result import Ring
 from core.pipeline.analysed import AnalysedPhotograph
-from core.pipeline.catalogue import LAYERS
+from core.pipeline.catalogue import DECLARED
 from core.pipeline.result import Result
 from core.values import Array
 
@@ -29,7 +29,8 @@ def overlay(source: AnalysedPhotograph, max_side: int | None = None) -> Array:
     max_side = viewing_side(max_side)
     size = source.size(max_side)
     stroke = max(1, round(max(size) / 1000))
-    layers = [layer for analysis, layer in LAYERS if analysis.of(source.result) and not _repeats(layer, source.result)]
+    result = source.result
+    layers = [layer for analysis in DECLARED for layer in analysis.layers_of(result) if not _repeats(layer, result)]
     layers.sort(key=lambda layer: layer.style != "fill")
     with ThreadPoolExecutor(_DECODERS) as threads:
         pixels = threads.submit(source.pixels, max_side)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from core.values import Eye, Frozen, Point, RetinalField, Section
+from core.values import Eye, Frozen, Place, Point, RetinalField, Section
 
 
 class Disc(Point):
@@ -33,4 +33,8 @@ class Anatomy(Section):
     disc: Disc | None = None
     fovea: Point | None = None
     wide_field: bool = Field(default=False, description="The disc is too small for a 30 to 50 degree camera.")
+    shows: tuple[Place, ...] | None = Field(default=None, description="The places that are wholly in view.")
+    adequate_as: tuple[Place, ...] = Field(
+        default=(), description="The fields that it can serve as: those whose landmark is over 2 DD from the edge."
+    )
     conflicts: tuple[Conflict, ...] = ()

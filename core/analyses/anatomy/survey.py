@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.analyses.anatomy import network, template
+from core.analyses.anatomy.coverage import with_coverage
 from core.analyses.anatomy.fields import plausible_fields
 from core.analyses.anatomy.result import Anatomy, Conflict
 from core.analyses.intent import Intent
@@ -28,7 +29,8 @@ class Survey:
 
 def survey(frame: Frame, intent: Intent, stated: Stated, *, method: str) -> Survey:
     anatomy, disc, place = network.find_anatomy(frame)
-    fields = plausible_fields(place)
+    anatomy = with_coverage(anatomy, frame.fov)
+    fields = plausible_fields(place).union(anatomy.adequate_as)
     if method == "symmetry":
         # The paper tells only the eye and the field; lesions still need the networks' disc and fovea.
         told = template.find_anatomy(frame)

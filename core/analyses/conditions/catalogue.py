@@ -8,15 +8,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from core.analyses.codes import Code, own
-
-Place = Literal["macula", "disc"]
+from core.values import Place
 
 
 @dataclass(frozen=True, kw_only=True)
 class NamedCondition:
     """`words` fit into "signs of ...", and `term` is its code in the product's own scheme.
 
-    `labels` are what the training sets call it: a whole diagnosis or abbreviation, or part of an ODIR keyword.
+    `labels` are what the training sets call it: whole words of a diagnosis, an abbreviation or a keyword.
     `place` has to be in view to rule it out, and `layers` are the masks in which a grader can check it.
     """
 
@@ -112,8 +111,8 @@ CONDITIONS = (
         name="macular_lesion",
         level="refer",
         words="a macular hole, membrane or fluid",
-        term="MACULAR_LESION",
-        labels=("MH", "ERM", "CSCR", "MHL", "CSR", "CME", "macular epi", "membrane over the macula", "macular hole"),
+        term="MACULAR",
+        labels=("MH", "ERM", "CSCR", "MHL", "CSR", "CME", "macular epiretinal", "over the macula", "macular hole"),
         place="macula",
     ),
     NamedCondition(

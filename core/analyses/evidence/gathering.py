@@ -10,7 +10,7 @@ from core.analyses.evidence.joins import JOINS_FILE, Evidence, Judgement, joins
 from core.analyses.evidence.spots import Spots
 from core.analyses.scene import Scene, once_per_scene
 
-WEIGHTS_FILES = ("lesions.onnx", "photograph.onnx", cup.WEIGHTS_FILE, JOINS_FILE)
+WEIGHTS_FILES = (lesion_maps.WEIGHTS_FILE, "photograph.onnx", cup.WEIGHTS_FILE, JOINS_FILE)
 _DISEASES = ("mild", *photograph.CONDITIONS)
 
 

@@ -11,6 +11,7 @@ from core.networks import run_on_rows_in_view
 from core.values import Array
 
 LESIONS = ("exudates", "haemorrhages", "microaneurysms", "cotton_wool")
+WEIGHTS_FILE = "lesions.onnx"
 BACKGROUND_STEP_PX = 8
 # A sixth of the frame. A median over this is not lifted by a plaque, as a mean would be.
 _MEDIAN_STEPS = 21

@@ -8,9 +8,9 @@ from pydantic import Field
 from core.analyses.anatomy.scale import Scale
 from core.analyses.codes import Code
 from core.analyses.declaration import Analysis, Layer
-from core.analyses.evidence.gathering import WEIGHTS_FILES, judge
+from core.analyses.evidence.gathering import judge
 from core.analyses.evidence.joins import Judgement
-from core.analyses.evidence.lesion_maps import maps_of
+from core.analyses.evidence.lesion_maps import WEIGHTS_FILE, maps_of
 from core.analyses.lesions import geometry
 from core.analyses.lesions.geometry import Lesion, Subfield
 from core.analyses.lesions.marks import Marks
@@ -50,7 +50,7 @@ def declare(name: str, label: str, code: Code, colour: tuple[int, int, int]) -> 
 def find_lesions(scene: Scene, name: str) -> tuple[OutlinedLesions, dict[str, bytes]]:
     judgement = judge(scene, name)
     marks, files = reported(name, maps_of(scene)[name], judgement, scene)
-    version = weights_version(*WEIGHTS_FILES)
+    version = weights_version(WEIGHTS_FILE)
     return OutlinedLesions(method="network", model_version=version, **measured(marks, judgement, scene)), files
 
 

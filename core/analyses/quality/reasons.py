@@ -11,6 +11,8 @@ FAULTS: tuple[Fault, ...] = get_args(Fault)
 """The optical faults, in the order of the network's outputs."""
 UNGRADABLE = 0.9
 """The severity, from 0 to 1, at which one fault spoils a photograph."""
+DISC_AT_RIM = "disc_at_rim"
+"""It comes first among a photograph's reasons only when nothing else calls for a retake."""
 
 ADVICE = {
     "out_of_focus": "Refocus on the vessels beside the optic disc.",

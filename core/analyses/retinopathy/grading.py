@@ -11,9 +11,8 @@ def grade_retinopathy(scene: Scene) -> Retinopathy:
     grade: int | None = None
     if referable.present:
         grade = 4 if judge(scene, "proliferative").present else 3 if judge(scene, "severe").present else 2
-    elif scene.rules_out:
-        # Signs that keep moderate disease from being ruled out are not "none".
-        grade = 1 if referable.present is None or judge(scene, "microaneurysms").present else 0
+    elif referable.present is False:
+        grade = 1 if judge(scene, "microaneurysms").present else 0
     return Retinopathy(
         method="network",
         model_version=weights_version(*WEIGHTS_FILES),

@@ -12,7 +12,7 @@ class Retinopathy(Section):
         ge=0,
         le=4,
         description="The worst grade whose signs were found: 0 none, 1 mild, 2 moderate, 3 severe, 4 proliferative. "
-        "Null when the photograph is too poor to tell.",
+        "Null whenever `referable` is.",
     )
     referable: bool | None = Field(
         description="Moderate or worse. Null when the evidence is weak or the photograph too poor to tell."

@@ -6,7 +6,7 @@ from functools import partial
 from core.analyses.declaration import Layer
 from core.imaging.encoding import Artifact
 from core.pipeline.analysed import AnalysedPhotograph
-from core.pipeline.catalogue import LAYERS
+from core.pipeline.catalogue import DECLARED
 from core.pipeline.result import Result
 from core.values import Section
 
@@ -19,7 +19,7 @@ def dicom_artifacts(result: Result) -> dict[str, Callable[[AnalysedPhotograph, i
 
 def _segments(result: Result) -> list[tuple[Layer, Section]]:
     """In the overlay's order. An empty segment says that nothing is there, so an undecided one is left out."""
-    layers = ((layer, analysis.of(result)) for analysis, layer in LAYERS)
+    layers = ((layer, analysis.of(result)) for analysis in DECLARED for layer in analysis.layers_of(result))
     kept = [(layer, section) for layer, section in layers if section and not section.says_nothing]
     return sorted(kept, key=lambda segment: segment[0].style != "fill")
 

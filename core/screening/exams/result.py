@@ -9,6 +9,7 @@ from core.pipeline.triage import Triage
 from core.values import Eye, Frozen, RetinalField
 
 Use = Literal["best", "surpassed", "eye_unknown", "field_unknown", "external", "not_fundus", "rerun", "not_analysed"]
+FindingState = Literal["suspected", "not_found", "undetermined", "not_assessed", "measured"]
 
 
 class SortedPhotograph(Frozen):
@@ -23,6 +24,15 @@ class SortedPhotograph(Frozen):
     reasons: tuple[Reason, ...] = ()
 
 
+class Finding(Frozen):
+    """One thing that holds for an eye, from all its photographs."""
+
+    code: str = Field(description="The measurement's place in a job's result, such as `retinopathy.grade`.")
+    value: bool | int | float | str | None
+    state: FindingState = Field(description="`measured` for a figure that is no sign of disease by itself.")
+    job_id: str | None = Field(description="The photograph that shows it, or leaves it open.")
+
+
 class EyeSummary(Frozen):
     """One eye's photographs, taken together."""
 
@@ -31,7 +41,9 @@ class EyeSummary(Frozen):
     missing_fields: tuple[RetinalField, ...] = Field(description="Fields of the protocol that have no photograph.")
     retake_fields: tuple[RetinalField, ...] = Field(description="Fields that have to be photographed again.")
     best_shots: dict[RetinalField, str] = Field(description="The id of the job that counts for each field.")
-    triage: Triage | None = Field(default=None, description="Null when the exam's triage is null.")
+    absent: bool = Field(default=False, description="The eye is recorded as absent, so nothing is asked of it.")
+    triage: Triage | None = Field(default=None, description="Null for an absent eye, and when the exam's is null.")
+    findings: tuple[Finding, ...] = Field(default=(), description="Empty for an absent eye.")
 
 
 class Eyes(Frozen):
@@ -48,5 +60,5 @@ class ExamResult(Frozen):
     eyes: Eyes
     photographs: tuple[SortedPhotograph, ...] = Field(description="Every photograph, in the order received.")
     triage: Triage | None = Field(
-        default=None, description="The worse eye's triage. Null until all jobs have ended, or without screening."
+        default=None, description="Of both eyes together. Null until all jobs have ended, or without screening."
     )

@@ -1,9 +1,11 @@
 """Sorts a visit's photographs by eye and field."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from core.analyses.anatomy.result import Anatomy
 from core.analyses.obstacles import TO_SCREENING
+from core.analyses.quality.reasons import DISC_AT_RIM
 from core.analyses.quality.result import Reason
 from core.pipeline.options import Options
 from core.pipeline.result import Result
@@ -34,17 +36,55 @@ def runs_by_photograph(shots: Sequence[ExamJob]) -> list[list[ExamJob]]:
     return photographs
 
 
-def sort_jobs(shots: Sequence[ExamJob]) -> list[SortedPhotograph]:
+def sort_jobs(shots: Sequence[ExamJob], required: Sequence[RetinalField] = ()) -> list[SortedPhotograph]:
     """An entry for each shot, in order. Of each eye and field, the best is an accepted one, then the highest scored."""
     analysed = ([run.job_id for run in runs if run.result] for runs in runs_by_photograph(shots))
     rerun = {job_id for job_ids in analysed for job_id in job_ids[1:]}
     entries = [_entry(shot, rerun=shot.job_id in rerun) for shot in shots]
+    anatomies = {shot.job_id: shot.result.anatomy for shot in shots if shot.result and shot.result.anatomy}
+    entries = [_with_disc_seen(entry, entries, anatomies) for entry in entries]
+    best: dict[str, RetinalField] = {}
+    for eye in ("left", "right"):
+        placed = [entry for entry in entries if entry.use == "surpassed" and entry.eye == eye]
+        best |= {entry.job_id: field for field, entry in _best_shots(placed, required, anatomies).items()}
+    return [
+        entry.model_copy(update={"use": "best", "field": best[entry.job_id]}) if entry.job_id in best else entry
+        for entry in entries
+    ]
+
+
+def _with_disc_seen(
+    entry: SortedPhotograph, entries: Sequence[SortedPhotograph], anatomies: Mapping[str, Anatomy]
+) -> SortedPhotograph:
+    """A shot whose only fault is a disc at the rim is kept once another shot of the eye shows the disc."""
+    codes = [reason.code for reason in entry.reasons]
+    if not entry.eye or codes[:1] != [DISC_AT_RIM]:
+        return entry
+    others = (each for each in entries if each.eye == entry.eye and each.verdict == "accept" and each.use != "rerun")
+    if any("disc" in (anatomies[each.job_id].shows or ()) for each in others if each.job_id in anatomies):
+        return entry.model_copy(update={"verdict": "accept", "reasons": entry.reasons[1:]})
+    return entry
+
+
+def _best_shots(
+    placed: Sequence[SortedPhotograph], required: Sequence[RetinalField], anatomies: Mapping[str, Anatomy]
+) -> dict[RetinalField, SortedPhotograph]:
+    """Each field's best. A required field with no accepted shot of its own takes a spare one that is adequate for it."""
     # The id settles ties, so that the order of arrival never matters.
-    placed = sorted(
-        (entry for entry in entries if entry.use == "surpassed"), key=lambda entry: (merit(entry), entry.job_id)
-    )
-    best = {(entry.eye, entry.field): entry.job_id for entry in placed}.values()
-    return [entry.model_copy(update={"use": "best"}) if entry.job_id in best else entry for entry in entries]
+    ranked = sorted(placed, key=lambda entry: (merit(entry), entry.job_id))
+    best = {entry.field: entry for entry in ranked if entry.field}
+    spare = [entry for entry in reversed(ranked) if entry.verdict == "accept"]
+    for field in required:
+        if field in best and best[field].verdict == "accept":
+            continue
+        for entry in (each for each in spare if each.job_id in anatomies and each.field):
+            successors = [each for each in spare if each.field == entry.field and each is not entry]
+            if field in anatomies[entry.job_id].adequate_as and (successors or entry.field not in required):
+                spare.remove(entry)
+                best = {name: each for name, each in best.items() if each is not entry}
+                best |= {field: entry} | {each.field: each for each in successors[:1] if each.field}
+                break
+    return best
 
 
 def merit(photograph: SortedPhotograph) -> tuple[bool, float]:

@@ -2,40 +2,70 @@
 
 from collections.abc import Mapping, Sequence
 from statistics import fmean
+from typing import get_args
 
 from core.analyses.obstacles import TO_SCREENING
 from core.analyses.quality.grading import RETAKE_BELOW
+from core.pipeline.triage import Calibration
 from core.pipeline.triage_rule import asks_for_triage
+from core.screening.exams.findings import findings_of
 from core.screening.exams.overlap import NASAL_COLUMN, Coverage, best_of, coverage
 from core.screening.exams.protocols import Protocol, required_fields
 from core.screening.exams.result import ExamResult, Eyes, EyeSummary, SortedPhotograph
+from core.screening.exams.shots import Shot, shots_of
 from core.screening.exams.sorting import ExamJob, merit, sort_jobs
-from core.screening.exams.triage import triage_exam, triage_eye, triage_photographs
-from core.values import Eye, RetinalField
+from core.screening.exams.triage import triage_visit
+from core.values import Eye, Place, RetinalField
 
 # A neighbouring field cannot stand in for a shot with these faults. It shows the macula only at its rim, and it cannot
 # tell whether a label is right.
 _BEYOND_COVER = {"macula_unreadable", "wrong_eye", "wrong_field", *(each.code for each in TO_SCREENING)}
 _EYES: tuple[Eye, ...] = ("right", "left")
+_ABSENT = EyeSummary(score=None, verdict="accept", missing_fields=(), retake_fields=(), best_shots={}, absent=True)
 
 
-def summarise(shots: Sequence[ExamJob], protocol: Protocol | None) -> ExamResult:
-    photographs = sort_jobs(shots)
-    by_id = {shot.job_id: shot for shot in shots}
-    eyes = {eye: _summarise_eye(eye, photographs, by_id, required_fields(protocol)) for eye in _EYES}
+def summarise(
+    jobs: Sequence[ExamJob],
+    protocol: Protocol | None,
+    *,
+    absent_eye: Eye | None = None,
+    calibration: Calibration | None = None,
+) -> ExamResult:
+    """A photograph of the `absent_eye` shows that it is not absent, and that eye then counts as any other."""
+    required, by_id = required_fields(protocol), {job.job_id: job for job in jobs}
+    photographs = sort_jobs(jobs, required)
+    shots = shots_of(jobs, photographs)
+    own = {eye: [shot for shot in shots if shot.entry.eye == eye] for eye in (*_EYES, None)}
+    present = [eye for eye in _EYES if eye != absent_eye or any(shot.entry.use != "external" for shot in own[eye])]
+    eyes = {eye: _summarise_eye(eye, photographs, by_id, required) for eye in present}
     triage = None
-    if all(shot.ended for shot in shots) and any(asks_for_triage(shot.options) for shot in shots):
-        of_jobs = triage_photographs(shots)
-        triaged = [(entry, of_jobs[entry.job_id]) for entry in photographs if entry.job_id in of_jobs]
-        of_eyes = {eye: triage_eye(eye, summary, triaged) for eye, summary in eyes.items()}
-        eyes = {eye: summary.model_copy(update={"triage": of_eyes[eye]}) for eye, summary in eyes.items()}
-        triage = triage_exam(of_eyes, triaged)
+    if any(asks_for_triage(job.options) for job in jobs):
+        eyes = {eye: _asking_for_unseen(summary, own[eye]) for eye, summary in eyes.items()}
+        if all(job.ended for job in jobs):
+            triaged = triage_visit(eyes, shots, calibration)
+            eyes = {eye: summary.model_copy(update={"triage": triaged.eyes[eye]}) for eye, summary in eyes.items()}
+            triage = triaged.exam
+    eyes = {
+        eye: summary.model_copy(update={"findings": findings_of(own[eye], own[None], summary)})
+        for eye, summary in eyes.items()
+    }
     return ExamResult(
         verdict="accept" if all(summary.verdict == "accept" for summary in eyes.values()) else "retake",
-        eyes=Eyes(left=eyes["left"], right=eyes["right"]),
+        eyes=Eyes(left=eyes.get("left", _ABSENT), right=eyes.get("right", _ABSENT)),
         photographs=tuple(photographs),
         triage=triage,
     )
+
+
+def _asking_for_unseen(summary: EyeSummary, own: Sequence[Shot]) -> EyeSummary:
+    """Triage needs an accepted view of the macula and of the disc, under any protocol or none."""
+    views = [shot.result.anatomy.shows for shot in own if shot.is_accepted and shot.result and shot.result.anatomy]
+    unseen = [place for place in get_args(Place) if not any(shows is None or place in shows for shows in views)]
+    if summary.verdict == "retake" or not unseen:
+        return summary
+    missing = tuple(place for place in unseen if place not in summary.best_shots)
+    to_retake = tuple(place for place in unseen if place in summary.best_shots)
+    return summary.model_copy(update={"verdict": "retake", "missing_fields": missing, "retake_fields": to_retake})
 
 
 def _summarise_eye(

@@ -1,104 +1,74 @@
 """The triage of each eye and of the exam, from that of the photographs."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-from core.pipeline.result import Result
-from core.pipeline.triage import Triage, TriageReason, doubt
-from core.pipeline.triage_rule import EVERYTHING, NOT_CLEARED, SCREENING_ANALYSES, triage_of
-from core.screening.exams.result import EyeSummary, SortedPhotograph
-from core.screening.exams.sorting import ExamJob, runs_by_photograph
+from core.pipeline.triage import Calibration, Triage, TriageReason, doubt
+from core.pipeline.triage_rule import EVERYTHING, NOT_CLEARED, WEAK_SIGNS, routine_below
+from core.screening.exams.result import EyeSummary
+from core.screening.exams.shots import Shot, to_rely_on
+from core.screening.exams.weighing import eye_score, standing_reasons, visit_score
 from core.values import Eye
 
-Triaged = Sequence[tuple[SortedPhotograph, Triage]]
 
-_NOT_ANALYSED = Triage.of([doubt("not_analysed", "A photograph could not be analysed.")], ())
-
-
-def triage_photographs(shots: Sequence[ExamJob]) -> dict[str, Triage]:
-    """Each photograph's, under the id of the run that stands for it."""
-    triages = {}
-    for runs in runs_by_photograph(shots):
-        results = {run.job_id: run.result for run in runs if run.result}
-        triages[next(iter(results), runs[0].job_id)] = _triage_of_runs(list(results.values()))
-    return triages
+@dataclass(frozen=True)
+class Triaged:
+    exam: Triage
+    eyes: Mapping[Eye, Triage]
 
 
-def _triage_of_runs(results: Sequence[Result]) -> Triage:
-    """That of the latest, which comes first. Only a run that has screened can take an earlier one's signs away."""
-    if not results:
-        return _NOT_ANALYSED
-    latest, *earlier = results
-    # A job that was cut short has no triage of its own, but what it found still counts.
-    triage = latest.triage or triage_of(latest)
-    if any(name in triage.not_assessed and getattr(latest, name) is None for name in SCREENING_ANALYSES):
-        return Triage.of([*_triage_of_runs(earlier).signs, *triage.reasons], triage.not_assessed)
-    return triage
+def triage_visit(
+    summaries: Mapping[Eye, EyeSummary], shots: Sequence[Shot], calibration: Calibration | None
+) -> Triaged:
+    """Of the eyes in `summaries`. A photograph whose eye is unknown counts for the exam alone."""
+    groups = {eye: [shot for shot in shots if shot.entry.eye == eye] for eye in (*summaries, None)}
+    scores = {eye: score for eye, own in groups.items() if (score := eye_score(own)) is not None}
+    good = {eye: score for eye, score in scores.items() if any(shot.is_accepted for shot in groups[eye])}
+    suspect = _suspect(good, routine_below(calibration))
+
+    triages: dict[Eye | None, Triage] = {}
+    for eye, own in groups.items():
+        reasons = [reason for shot in own for reason in standing_reasons(shot, own)]
+        if eye in suspect and all(reason.level == "borderline" for reason in reasons):
+            reasons.append(WEAK_SIGNS)
+        doubts, not_assessed = _unseen(own, summaries[eye]) if eye else (_open_doubts(own), [])
+        of_eye = (reason.model_copy(update={"eye": eye}) for reason in (*reasons, *doubts))
+        triages[eye] = Triage.of(of_eye, not_assessed, scores.get(eye), calibration)
+    exam = Triage.of(
+        (reason for triage in triages.values() for reason in triage.reasons),
+        (part for triage in triages.values() for part in triage.not_assessed),
+        visit_score(list((good or scores).values())),
+        calibration,
+    )
+    return Triaged(exam, {eye: triages[eye] for eye in summaries})
 
 
-def triage_eye(eye: Eye, summary: EyeSummary, photographs: Triaged) -> Triage:
-    """Disease counts from every shot. Doubt counts only from the shots that are relied on, not from those retaken."""
-    own = [(entry, triage) for entry, triage in photographs if entry.eye == eye]
+def _suspect(scores: Mapping[Eye | None, float], limit: float) -> set[Eye | None]:
+    """The eyes that keep the visit's score from being under the limit."""
+    score = visit_score(list(scores.values()))
+    if score is None or score < limit:
+        return set()
+    return {eye for eye, own in scores.items() if own >= min(limit, max(scores.values()))}
+
+
+def _open_doubts(shots: Sequence[Shot]) -> list[TriageReason]:
+    return [reason for shot in shots for reason in shot.open_doubts]
+
+
+def _unseen(own: Sequence[Shot], summary: EyeSummary) -> tuple[list[TriageReason], list[str]]:
+    """Doubt counts only from the shots that are relied on, not from those that were retaken."""
     if not own:
-        return Triage.of([doubt("eye_missing", f"There is no photograph of the {eye} eye.")], EVERYTHING)
-    relied_on = [triage for _, triage in to_rely_on(own)]
-    reasons = [reason for _, triage in own for reason in triage.signs]
-    reasons += [reason for triage in relied_on for reason in triage.reasons]
+        return [doubt("eye_missing", "There is no photograph of this eye.")], list(EVERYTHING)
+    relied_on = [shot.triage for shot in to_rely_on(own)]
+    doubts = [reason for triage in relied_on for reason in triage.doubts]
     not_assessed = [part for triage in relied_on for part in triage.not_assessed]
-    in_doubt = {place_in_doubt(entry, triage) for entry, triage in own}
+    in_doubt = {shot.place_in_doubt for shot in own}
     # Not every field shows the macula or the disc, so one shot that settles the place is enough.
+    settling = [shot.triage for shot in own if shot.is_accepted] or relied_on
     for place, not_cleared in NOT_CLEARED.items():
-        if place not in in_doubt and any(place not in triage.not_assessed for triage in relied_on):
-            reasons = [reason for reason in reasons if reason != not_cleared]
+        if place not in in_doubt and any(place not in triage.not_assessed for triage in settling):
+            doubts = [reason for reason in doubts if reason.code != not_cleared.code]
             not_assessed = [part for part in not_assessed if part != place]
     if summary.verdict == "retake":
-        reasons.append(doubt("eye_incomplete", f"A photograph of the {eye} eye is missing or has to be retaken."))
-    return Triage.of(reasons, not_assessed)
-
-
-def to_rely_on(own: Triaged) -> Triaged:
-    """Of an eye's shots, the best that were accepted, and any other that leaves a doubt."""
-    accepted = [(entry, triage) for entry, triage in own if entry.verdict == "accept" and entry.use != "external"]
-    if not any(entry.use == "best" for entry, _ in accepted):
-        return accepted or own
-    return [(entry, triage) for entry, triage in accepted if entry.use == "best" or open_doubts(entry, triage)]
-
-
-def place_in_doubt(entry: SortedPhotograph, triage: Triage) -> str | None:
-    """The macula or the disc, if a good shot is centred on it and still cannot clear it."""
-    return entry.field if NOT_CLEARED.get(entry.field or "") in open_doubts(entry, triage) else None
-
-
-def open_doubts(entry: SortedPhotograph, triage: Triage) -> list[TriageReason]:
-    """Those that no other shot can settle: weak signs in a good photograph, or an analysis that did not run."""
-    if entry.verdict == "retake" or entry.use in ("external", "not_fundus"):
-        return []
-    # A shot that is centred on the macula or the disc shows it, so a doubt there is not for want of a view.
-    unseen = (reason.code for place, reason in NOT_CLEARED.items() if place != entry.field)
-    faults_of_the_shot = {"poor_photograph", *unseen}
-    return [each for each in triage.reasons if each not in triage.signs and each.code not in faults_of_the_shot]
-
-
-def triage_exam(eyes: Mapping[Eye, Triage], photographs: Triaged) -> Triage:
-    """The worse eye, and any sign or open doubt in a photograph whose eye is unknown."""
-    reasons = [_of(eye, reason) for eye, triage in eyes.items() for reason in triage.reasons]
-    reasons += [
-        _of(None, reason)
-        for entry, triage in photographs
-        if entry.eye is None
-        for reason in (*triage.signs, *open_doubts(entry, triage))
-    ]
-    return Triage.of(reasons, (part for triage in eyes.values() for part in triage.not_assessed))
-
-
-def has_earlier_sign(exam: Triage, eye: Eye | None, photographs: Triaged) -> bool:
-    """Whether the exam's triage has a sign in this eye, or in no known eye, that only a replaced run has shown."""
-    shown = {sign.code for _, triage in photographs for sign in triage.signs}
-    return any(sign.detail.startswith(_whose(eye)) and sign.code not in shown for sign in exam.signs)
-
-
-def _whose(eye: Eye | None) -> str:
-    return f"{eye.capitalize()} eye" if eye else "Eye not recognised"
-
-
-def _of(eye: Eye | None, reason: TriageReason) -> TriageReason:
-    return reason.model_copy(update={"detail": f"{_whose(eye)}: {reason.detail[0].lower()}{reason.detail[1:]}"})
+        doubts.append(doubt("eye_incomplete", "A photograph of this eye is missing or has to be retaken."))
+    return doubts, not_assessed

@@ -24,7 +24,7 @@ def changed(result, **sections):
     [
         (0, False, "routine", []),
         (1, False, "routine", []),
-        (1, None, "ungradable", ["undecided"]),
+        (None, None, "ungradable", ["undecided"]),
         (2, True, "refer", ["moderate_retinopathy"]),
         (3, True, "urgent", ["severe_retinopathy"]),
         (4, True, "urgent", ["proliferative_retinopathy"]),

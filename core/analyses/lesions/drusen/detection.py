@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from core.analyses.evidence.gathering import WEIGHTS_FILES, judge
+from core.analyses.evidence import lesion_maps
+from core.analyses.evidence.gathering import judge
 from core.analyses.lesions import geometry
 from core.analyses.lesions.drusen import enhancement
 from core.analyses.lesions.drusen.enhancement import GREEN, Colours
@@ -46,7 +47,7 @@ def find_drusen(scene: Scene, *, exudates: Array) -> tuple[Drusen, dict[str, byt
     present = None if judgement.present and not shown else judgement.present
     section = Drusen(
         method="network",
-        model_version=weights_version("drusen.onnx", tree.WEIGHTS_FILE, *WEIGHTS_FILES),
+        model_version=weights_version("drusen.onnx", tree.WEIGHTS_FILE, lesion_maps.WEIGHTS_FILE),
         present=present,
         probability=judgement.probability,
         count=len(lesions),

@@ -1,8 +1,8 @@
 """Finds hard exudates by any method, and measures them for a grader."""
 
-from core.analyses.evidence.gathering import WEIGHTS_FILES, judge
-from core.analyses.evidence.joins import JOINS_FILE, Judgement, joins
-from core.analyses.evidence.lesion_maps import maps_of
+from core.analyses.evidence.gathering import judge
+from core.analyses.evidence.joins import Judgement, joins
+from core.analyses.evidence.lesion_maps import WEIGHTS_FILE, maps_of
 from core.analyses.evidence.spots import Spots
 from core.analyses.lesions import geometry
 from core.analyses.lesions.exudates.regions import Candidates, classifier_file
@@ -35,10 +35,9 @@ def describe(marks: Marks, judgement: Judgement, scene: Scene, method: str) -> E
     else:
         clear = fields["present"] is not None and scene.rules_out and geometry.sees_around_fovea(scene, 1)
         within_one_dd = False if clear else None
-    weights = WEIGHTS_FILES if method == "network" else (classifier_file(method), JOINS_FILE)
     return Exudates(
         method=method,
-        model_version=weights_version(*weights),
+        model_version=weights_version(WEIGHTS_FILE if method == "network" else classifier_file(method)),
         fovea_distance_dd=nearest_dd,
         within_one_dd=within_one_dd,
         **fields,
