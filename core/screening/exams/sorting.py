@@ -69,7 +69,7 @@ def _with_disc_seen(
 def _best_shots(
     placed: Sequence[SortedPhotograph], required: Sequence[RetinalField], anatomies: Mapping[str, Anatomy]
 ) -> dict[RetinalField, SortedPhotograph]:
-    """Each field's best. A required field with no accepted shot of its own takes a spare one that is adequate for it."""
+    """Each field's best. A required field with no accepted shot of its own takes a spare, adequate one."""
     # The id settles ties, so that the order of arrival never matters.
     ranked = sorted(placed, key=lambda entry: (merit(entry), entry.job_id))
     best = {entry.field: entry for entry in ranked if entry.field}
