@@ -1,0 +1,126 @@
+"""Issuing a visit's report to the record system and the PACS, and taking it back."""
+
+from dataclasses import replace
+from datetime import datetime
+from typing import Literal
+
+import sqlalchemy as sa
+from pydantic import Field
+
+from clinical.deliveries import DeliveryInput, Target, add_delivery, input_of, notify
+from clinical.follow_up import follow_up_of
+from core.exports.report.visit import Filing, Status
+from core.values import Frozen
+from store.filings import find_filings, update_filing
+from store.kinds import DELIVERY
+from store.records import Record, by_age, children_of, get_records
+from store.sites import settings_in_force
+from store.transaction import Transaction
+
+
+class Sent(Frozen):
+    """A filing's `content`."""
+
+    filing: Filing
+    headers: dict[str, str] = Field(default_factory=dict, repr=False)
+    """For a PACS: by study, the DICOM object without its PDF, in Base64."""
+
+
+class SentReport(Frozen):
+    """A report of which another system may hold a copy."""
+
+    exam_id: str
+    target: Literal["pacs", "record"]
+    address: str | None = Field(description="Null if release 0.2.0 sent it.")
+    report: Status = Field(description="`withdrawn` once the other system has taken its withdrawal.")
+    sent_at: datetime | None = Field(description="Null if it was tried, and its arrival was never confirmed.")
+
+
+def issue_report(transaction: Transaction, exam: Record, review_id: str, status: Status, *, to_pacs: bool) -> None:
+    """Plan the follow-up first, since the report gives its day."""
+    connection = transaction.connection
+    settings, follow_up = settings_in_force(connection, exam.clinic, exam.site), follow_up_of(connection, exam.id)
+    wanted: dict[Target, object] = {"record": settings.record_url, "pacs": to_pacs and settings.pacs_url}
+    for target in (target for target, address in wanted.items() if address):
+        given = DeliveryInput(
+            target=target,
+            exam_id=exam.id,
+            report=status,
+            review_id=review_id,
+            patient_id=exam.patient_id,
+            due_on=follow_up.due_on if follow_up else None,
+            follows=_unfinished(connection, exam.id, target),
+        )
+        add_delivery(transaction, exam, given)
+    if status == "amended":
+        notify(transaction, "report.amended", exam)
+
+
+def withdraw_report(transaction: Transaction, exam: Record, *, was_final: bool) -> None:
+    """Call it before the visit is refiled or deleted. Whichever system may have its report is told."""
+    connection = transaction.connection
+    sent = [each for each in find_filings(connection, holder_id=exam.id) if each.content]
+    for delivery in children_of(connection, exam.id, DELIVERY):
+        if delivery.worker and delivery.id in {each.delivery_id for each in sent}:
+            # It is on the wire, so the withdrawal has to wait for it even when the visit has gone.
+            transaction.update(delivery.id, parent_id=None)
+        elif input_of(delivery).report:
+            transaction.cancel(delivery.id)
+    for target in sorted({each.target for each in sent}):
+        given = DeliveryInput(
+            target=target,
+            exam_id=exam.id,
+            report="withdrawn",
+            patient_id=exam.patient_id,
+            follows=_unfinished(connection, exam.id, target),
+        )
+        withdrawal = add_delivery(transaction, exam, given, outlive=True)
+        for filed in (each for each in sent if each.target == target):
+            update_filing(connection, filed.delivery_id, holder_id=withdrawal.id)
+    if was_final:
+        notify(transaction, "report.withdrawn", exam, outlive=True)
+
+
+def report_deliveries(connection: sa.Connection, exam_id: str, target: Target) -> list[Record]:
+    """Oldest first, with those that no longer belong to the exam."""
+    filed = find_filings(connection, exam_id=exam_id)
+    apart = get_records(connection, [name for each in filed for name in (each.delivery_id, each.holder_id)])
+    found = {each.id: each for each in (*children_of(connection, exam_id, DELIVERY), *apart) if each.kind == DELIVERY}
+    reports = (each for each in found.values() if input_of(each).report and input_of(each).target == target)
+    return sorted(reports, key=by_age)
+
+
+def is_replaced(connection: sa.Connection, delivery: Record) -> bool:
+    """Whether a later delivery brings the same system this patient's report, or its withdrawal."""
+    given = input_of(delivery)
+    others = report_deliveries(connection, given.exam_id, given.target) if given.report and given.exam_id else []
+    return any(by_age(each) > by_age(delivery) and input_of(each).patient_id == given.patient_id for each in others)
+
+
+def reports_sent(connection: sa.Connection, patient_id: str) -> list[SentReport]:
+    """Oldest first. It includes those of visits that have been refiled or deleted since."""
+    return [
+        SentReport.model_validate(vars(each) | {"sent_at": each.arrived_at})
+        for each in find_filings(connection, patient_id=patient_id)
+    ]
+
+
+def forget_patient(transaction: Transaction, patient_id: str) -> None:
+    """A withdrawal that has yet to arrive keeps the identifier, without which a wrong report would stay on file."""
+    for filed in find_filings(transaction.connection, patient_id=patient_id):
+        if filed.content:
+            sent = Sent.model_validate(filed.content)
+            subject = replace(sent.filing.subject, name="", birth_date=None, sex=None)
+            bare = Sent(filing=sent.filing.model_copy(update={"subject": subject}), headers=_nameless(sent.headers))
+            update_filing(transaction.connection, filed.delivery_id, content=bare.model_dump(mode="json"))
+
+
+def _nameless(headers: dict[str, str]) -> dict[str, str]:
+    # highdicom takes a while to load.
+    from core.exports.dicom.document import without_name
+
+    return {study: without_name(header) for study, header in headers.items()}
+
+
+def _unfinished(connection: sa.Connection, exam_id: str, target: Target) -> tuple[str, ...]:
+    return tuple(each.id for each in report_deliveries(connection, exam_id, target) if not each.ended)
