@@ -1,7 +1,9 @@
 """Results as the rows of a table, and as CSV that spreadsheets open safely."""
 
+import codecs
 import csv
-from collections.abc import Iterable, Sequence
+import io
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -57,13 +59,23 @@ def _why_blank(analysis: Declaration[Any], result: Result) -> str:
 
 
 def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
-    # Without the byte order mark Excel garbles accents. Quoting everything protects those who split at semicolons.
-    with path.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
-        writer = csv.DictWriter(file, columns, quoting=csv.QUOTE_ALL)
-        writer.writeheader()
-        writer.writerows({column: _as_text(value) for column, value in row.items()} for row in rows)
+    with path.open("wb") as file:
+        file.writelines(csv_lines(columns, rows))
+
+
+def csv_lines(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[bytes]:
+    # Without the byte order mark Excel garbles accents.
+    yield codecs.BOM_UTF8 + _line(columns, {column: column for column in columns})
+    yield from (_line(columns, row) for row in rows)
+
+
+def _line(columns: Sequence[str], row: Row) -> bytes:
+    line = io.StringIO()
+    # Quoting everything protects those who split at semicolons.
+    csv.DictWriter(line, columns, quoting=csv.QUOTE_ALL).writerow({name: _as_text(cell) for name, cell in row.items()})
+    return line.getvalue().encode(errors="backslashreplace")
 
 
 def _as_text(value: Any) -> Any:
-    """A spreadsheet would run a file's name that looks like a formula."""
+    """A spreadsheet would run a name that looks like a formula."""
     return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS) else value

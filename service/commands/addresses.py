@@ -1,54 +1,57 @@
-"""`fundusight clinics pacs` and `fundusight clinics webhook`: the only way that these addresses are set."""
+"""`fundusight clinics pacs`, `record` and `webhook`: the only way that these addresses are set."""
 
 import base64
-import json
-import re
 import secrets
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, get_args
 
-import httpx
 import typer
 
+from service.commands.endpoints import certificate_in, endpoint, mllp_address, root_of, web_address
 from service.commands.opening import opened_store
-from store.clinics import OAuthClient, clinic_settings, update_clinic
+from store.clinics import clinic_settings, update_clinic
 from store.database import lock_clinic
 from store.errors import RefusedError
 from store.records import UNFINISHED, list_records
+from store.sites import update_settings
 from store.transaction import Transaction
 
 if TYPE_CHECKING:
     from worker.kinds.orthanc import Position
     from worker.remote.dicomweb import Pacs
 
-_CREDENTIALS_ONCE = (
-    "Give credentials once: in the address, by --user, --authorization, --token-url or --service-account."
-)
-_GOOGLE_SCOPE = "https://www.googleapis.com/auth/cloud-platform"
 _SECRET_BYTES = 32
 _MAX_HASTENED = 100_000
 
 Address = Annotated[str, typer.Argument(metavar="URL", help="The address, or `none` to remove it.")]
+Authorization = Annotated[
+    str | None, typer.Option(help="The Authorization header, such as `Bearer TOKEN`; `-` reads it from standard input.")
+]
+User = Annotated[str | None, typer.Option(help="A user for Basic authentication. Asks for the password.")]
+TokenUrl = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="Where to get OAuth tokens by client credentials. Asks for the secret."),
+]
+ClientId = Annotated[str | None, typer.Option(help="With --token-url.")]
+ServiceAccount = Annotated[
+    Path | None, typer.Option(exists=True, dir_okay=False, help="A Google service account's JSON key file.")
+]
+Scope = Annotated[str | None, typer.Option(help="With --token-url or --service-account.")]
 
 
 def pacs(
     clinic: str,
     url: Address,
-    authorization: Annotated[
-        str | None,
-        typer.Option(help="The Authorization header, such as `Bearer TOKEN`; `-` reads it from standard input."),
+    site: Annotated[
+        str | None, typer.Option(help="Set this site's own PACS. With `none` it has none, not even the clinic's.")
     ] = None,
-    user: Annotated[str | None, typer.Option(help="A user for Basic authentication. Asks for the password.")] = None,
-    token_url: Annotated[
-        str | None,
-        typer.Option(metavar="URL", help="Where to get OAuth tokens by client credentials. Asks for the secret."),
-    ] = None,
-    client_id: Annotated[str | None, typer.Option(help="With --token-url.")] = None,
-    service_account: Annotated[
-        Path | None, typer.Option(exists=True, dir_okay=False, help="A Google service account's JSON key file.")
-    ] = None,
-    scope: Annotated[str | None, typer.Option(help="With --token-url or --service-account.")] = None,
+    authorization: Authorization = None,
+    user: User = None,
+    token_url: TokenUrl = None,
+    client_id: ClientId = None,
+    service_account: ServiceAccount = None,
+    scope: Scope = None,
     follow_orthanc: Annotated[
         str | None,
         typer.Option(metavar="URL", help="Orthanc's REST root. Every photograph stored there from now on is fetched."),
@@ -58,95 +61,102 @@ def pacs(
     from worker.kinds.orthanc import start_following, stop_following
     from worker.remote.dicomweb import Pacs
 
+    if site and follow_orthanc:
+        raise RefusedError(
+            "invalid_address", "Only a clinic's Orthanc can be followed. Have a site's store by STOW-RS."
+        )
     root = header = oauth = feed = None
     with opened_store() as store:
         if url != "none":
-            address = _parse(url)
-            if sum(map(bool, (address.userinfo, authorization, user, token_url, service_account))) > 1:
-                raise RefusedError("invalid_address", _CREDENTIALS_ONCE)
-            root, header = _root(address), _authorization(address, authorization, user)
-            oauth = _oauth_client(token_url, client_id, service_account, scope)
-            feed = _try_out(Pacs(root, header, oauth), follow_orthanc and _root(_parse(follow_orthanc)))
+            root, header, oauth = endpoint(url, authorization, user, token_url, client_id, service_account, scope)
+            feed = _try_out(Pacs(root, header, oauth), follow_orthanc and root_of(web_address(follow_orthanc)))
         with store.transaction() as transaction:
-            lock_clinic(transaction.connection, clinic)
-            update_clinic(transaction.connection, clinic, pacs_url=root, pacs_authorization=header, pacs_oauth=oauth)
+            changes = {"pacs_url": root, "pacs_authorization": header, "pacs_oauth": oauth}
+            update_settings(transaction.connection, clinic, site, **changes)
             if feed:
                 start_following(transaction, clinic, *feed)
-            else:
+            elif site is None:
                 stop_following(transaction, clinic)
             _hasten_deliveries(transaction, clinic, "pacs")
+
+
+def record(
+    clinic: str,
+    url: Address,
+    authorization: Authorization = None,
+    user: User = None,
+    token_url: TokenUrl = None,
+    client_id: ClientId = None,
+    service_account: ServiceAccount = None,
+    scope: Scope = None,
+    authority: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="A PEM certificate to trust, instead of the system's."),
+    ] = None,
+    application: Annotated[str, typer.Option(help="The receiving application of HL7 messages (MSH-5).")] = "",
+    facility: Annotated[str, typer.Option(help="The receiving facility of HL7 messages (MSH-6).")] = "",
+) -> None:
+    """Set where signed reports are filed: a FHIR base, or mllp://HOST:PORT for HL7 v2, which is mllps:// with TLS."""
+    from worker.remote.mllp import is_mllp
+
+    credentials = authorization, user, token_url, client_id, service_account, scope
+    root = header = oauth = None
+    if is_mllp(url):
+        root = mllp_address(url)
+        if any(credentials):
+            raise RefusedError("invalid_address", "MLLP has no credentials. They are for a FHIR server.")
+    elif url != "none":
+        if not url.lower().startswith(("http://", "https://")):
+            raise RefusedError("invalid_address", "The address starts with https://, http://, mllps:// or mllp://.")
+        root, header, oauth = endpoint(url, *credentials)
+    if authority and not str(root).startswith(("https://", "mllps://")):
+        raise RefusedError("invalid_address", "--authority needs an address that starts with https:// or mllps://.")
+    with opened_store() as store, store.transaction() as transaction:
+        update_clinic(
+            transaction.connection,
+            clinic,
+            record_url=root,
+            record_authorization=header,
+            record_oauth=oauth,
+            record_authority=authority and certificate_in(authority),
+            record_application=application,
+            record_facility=facility,
+        )
+        _hasten_deliveries(transaction, clinic, "record")
 
 
 def webhook(
     clinic: str,
     url: Address,
+    events: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TYPES", help="The only event types to send, joined by commas, or `all`. They are kept."),
+    ] = None,
     new_secret: Annotated[bool, typer.Option("--new-secret", help="Replace the signing secret.")] = False,
 ) -> None:
     """Set where events go. Prints the signing secret, and nothing else, when it is first made or replaced."""
-    address = None if url == "none" else str(_parse(url))
+    address = None if url == "none" else str(web_address(url))
+    chosen = {"webhook_events": _event_types(events)} if events else {}
     with opened_store() as store, store.transaction() as transaction:
         lock_clinic(transaction.connection, clinic)
         earlier = clinic_settings(transaction.connection, clinic).webhook_secret
         fresh = f"whsec_{base64.b64encode(secrets.token_bytes(_SECRET_BYTES)).decode()}"
         secret = address and (fresh if new_secret or not earlier else earlier)
-        update_clinic(transaction.connection, clinic, webhook_url=address, webhook_secret=secret)
+        update_clinic(transaction.connection, clinic, webhook_url=address, webhook_secret=secret, **chosen)
         _hasten_deliveries(transaction, clinic, "webhook")
     if secret == fresh:
         print(secret)
 
 
-def _parse(url: str) -> httpx.URL:
-    try:
-        address = httpx.URL(url)
-        if address.scheme in ("http", "https") and address.host and 0 < (address.port or 1) < 65536:
-            return address
-    except httpx.InvalidURL:
-        pass
-    raise RefusedError("invalid_address", "An address starts with http:// or https:// and names a host.")
+def _event_types(given: list[str]) -> tuple[str, ...] | None:
+    from clinical.deliveries import EventType
 
-
-def _root(address: httpx.URL) -> str:
-    """Without credentials, since this is shown in the clinic's settings."""
-    if address.query or address.fragment:
-        raise RefusedError(
-            "invalid_address", "A PACS address has no query or fragment. Use --authorization for a token."
-        )
-    return str(address.copy_with(userinfo=b"")).rstrip("/")
-
-
-def _authorization(address: httpx.URL, header: str | None, user: str | None) -> str | None:
-    if user or address.userinfo:
-        password = typer.prompt("Password", hide_input=True, err=True) if user else address.password
-        return "Basic " + base64.b64encode(f"{user or address.username}:{password}".encode()).decode()
-    header = sys.stdin.readline().strip() if header == "-" else header
-    if header is not None and not re.fullmatch(r"[!-~]+( [!-~]+)*", header):
-        raise RefusedError("invalid_address", "An Authorization header is one line of ASCII, such as `Bearer TOKEN`.")
-    return header
-
-
-def _oauth_client(
-    token_url: str | None, client_id: str | None, key_file: Path | None, scope: str | None
-) -> OAuthClient | None:
-    if bool(token_url) != bool(client_id) or (scope and not (token_url or key_file)):
-        raise RefusedError("invalid_address", "--token-url and --client-id go together, and --scope needs them.")
-    if token_url and client_id:
-        address = str(_parse(token_url))
-        secret = typer.prompt("Client secret", hide_input=True, err=True)
-        return OAuthClient(token_url=address, client_id=client_id, secret=secret, scope=scope)
-    return _service_account(key_file, scope or _GOOGLE_SCOPE) if key_file else None
-
-
-def _service_account(key_file: Path, scope: str) -> OAuthClient:
-    from joserfc.errors import JoseError
-    from joserfc.jwk import RSAKey
-
-    try:
-        account = json.loads(key_file.read_bytes())
-        address, key = str(_parse(account["token_uri"])), account["private_key"]
-        RSAKey.import_key(key)
-        return OAuthClient(token_url=address, client_id=account["client_email"], private_key=key, scope=scope)
-    except (ValueError, TypeError, KeyError, JoseError):
-        raise RefusedError("invalid_address", f"{key_file} is not a service account's JSON key file.") from None
+    named, known = {name.strip() for each in given for name in each.split(",")}, get_args(EventType)
+    if named == {"all"}:
+        return None
+    if not named <= set(known):
+        raise RefusedError("invalid_events", f"--events takes `all`, or some of {', '.join(known)}.")
+    return tuple(name for name in known if name in named)
 
 
 def _try_out(pacs: "Pacs", orthanc_url: str | None) -> "tuple[str, Position] | None":

@@ -31,5 +31,6 @@ def set_settings(clinic: str, **options: Any) -> None:
 
 
 app.command()(addresses.pacs)
+app.command()(addresses.record)
 app.command()(addresses.webhook)
 app.command()(sign_in)

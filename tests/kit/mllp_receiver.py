@@ -1,12 +1,15 @@
 """An HL7 v2 receiver on loopback. It frames by hand and parses with hl7apy, neither of which the product does."""
 
 import ssl
+import subprocess
 import threading
 from contextlib import contextmanager, suppress
 from socketserver import BaseRequestHandler, ThreadingTCPServer
 from types import SimpleNamespace
 
 from hl7apy.parser import parse_message
+
+from tests.kit.support import require_program
 
 START, END = b"\x0b", b"\x1c\r"
 
@@ -19,6 +22,15 @@ def acknowledgement(message, code="AA", control_id=None):
 
 def parsed(message):
     return parse_message(message.decode(), find_groups=False)
+
+
+def self_signed(folder):
+    """A file with a certificate for loopback, and its key."""
+    pem = folder / "receiver.pem"
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=receiver"
+    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", pem, "-out", pem]
+    subprocess.run([require_program("openssl"), *request.split(), *names], check=True, capture_output=True)
+    return pem
 
 
 @contextmanager

@@ -1,16 +1,14 @@
 """A report counts as filed only when the record system says so."""
 
-import subprocess
 import threading
 
 import pytest
 
 from tests.kit.listener import listening, reply
-from tests.kit.mllp_receiver import END, START, acknowledgement, receiving
-from tests.kit.support import require_program
+from tests.kit.mllp_receiver import END, START, acknowledgement, receiving, self_signed
 from worker.remote import mllp
 from worker.remote.fhir import FhirServer
-from worker.remote.outbound import RemoteError, certificates
+from worker.remote.outbound import RemoteError
 
 MESSAGE = "MSH|^~\\&|A||||20260304||ORU^R01^ORU_R01|abc123|P|2.5.1\rPID|1||P-1||李明\r".encode()
 
@@ -59,17 +57,12 @@ def test_a_silent_receiver_is_given_up_on(monkeypatch):
         released.set()
 
 
-def test_tls_sends_nothing_to_a_receiver_that_is_not_trusted(tmp_path, monkeypatch):
-    pem = tmp_path / "receiver.pem"
-    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=receiver"
-    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", pem, "-out", pem]
-    subprocess.run([require_program("openssl"), *request.split(), *names], check=True, capture_output=True)
-    monkeypatch.setattr(mllp, "certificates", certificates.__wrapped__)
+def test_tls_sends_nothing_to_a_receiver_that_is_not_trusted(tmp_path):
+    pem = self_signed(tmp_path)
     with receiving(pem) as receiver:
         assert failure_of(mllp.send_message, receiver.url, MESSAGE) == "untrusted_certificate"
         assert receiver.messages == []
-        monkeypatch.setenv("SSL_CERT_FILE", str(pem))
-        mllp.send_message(receiver.url, MESSAGE)
+        mllp.send_message(receiver.url, MESSAGE, pem.read_text())
         assert receiver.messages == [MESSAGE]
 
 

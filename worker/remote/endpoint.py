@@ -17,6 +17,7 @@ class Endpoint:
     url: str
     authorization: str | None
     oauth: OAuthClient | None
+    authority: str | None = None
 
     @contextmanager
     def request(
@@ -25,7 +26,7 @@ class Endpoint:
         authorization = f"Bearer {access_token(self.oauth)}" if self.oauth else self.authorization
         given = {"Accept": accept, "Authorization": authorization, "Content-Type": content_type}
         headers = {name: value for name, value in given.items() if value}
-        with exchange(method, url, headers=headers, **request) as response:
+        with exchange(method, url, authority=self.authority, headers=headers, **request) as response:
             if self.oauth and response.status_code == 401:
                 forget_token(self.oauth)
             yield response

@@ -19,16 +19,19 @@ from worker.remote.outbound import (
     untrusted,
 )
 
-PLAIN, WITH_TLS = SCHEMES = ("mllp", "mllps")
-
 _MAX_REPLY_BYTES = 1_000_000
 # HL7's table 0008. Those in C come from a receiver that has stored the message, or failed to, before reading it.
 _ACCEPTED, _REFUSED = ("AA", "CA"), ("AE", "AR", "CE", "CR")
 
 
-def send_message(url: str, message: bytes) -> None:
+def is_mllp(url: str) -> bool:
+    return url.lower().startswith(("mllp://", "mllps://"))
+
+
+def send_message(url: str, message: bytes, authority: str | None = None) -> None:
     """Returns only if the receiver has accepted this very message."""
-    reply = _exchange(httpx.URL(url), message)
+    address = httpx.URL(url)
+    reply = _exchange(address, message, certificates(authority) if address.scheme == "mllps" else None)
     with understanding(hl7.HL7Exception, AssertionError):
         answer = _parsed(reply).segment("MSA")
         code, about = str(answer[1]).strip(), str(answer[2]).strip() if len(answer) > 2 else ""
@@ -45,9 +48,9 @@ def _parsed(message: bytes) -> hl7.Message:
     return hl7.parse(b"\r".join(filter(None, message.splitlines())), encoding="latin-1")
 
 
-def _exchange(address: httpx.URL, message: bytes) -> bytes:
+def _exchange(address: httpx.URL, message: bytes, tls: ssl.SSLContext | None) -> bytes:
     try:
-        return asyncio.run(_converse(address, message))
+        return asyncio.run(_converse(address, message, tls))
     except TimeoutError:
         raise timed_out() from None
     except ssl.SSLCertVerificationError:
@@ -58,8 +61,7 @@ def _exchange(address: httpx.URL, message: bytes) -> bytes:
         raise not_understood() from None
 
 
-async def _converse(address: httpx.URL, message: bytes) -> bytes:
-    tls = certificates() if address.scheme == WITH_TLS else None
+async def _converse(address: httpx.URL, message: bytes, tls: ssl.SSLContext | None) -> bytes:
     async with asyncio.timeout(CONNECT_S):
         reader, writer = await open_hl7_connection(address.host, address.port, limit=_MAX_REPLY_BYTES, ssl=tls)
     try:

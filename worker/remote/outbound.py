@@ -34,11 +34,11 @@ class RemoteError(Exception):
 
 
 @contextmanager
-def exchange(method: str, url: str, **request: Any) -> Iterator[httpx.Response]:
+def exchange(method: str, url: str, *, authority: str | None = None, **request: Any) -> Iterator[httpx.Response]:
     """A reply whose body is still to be read. Redirects and proxy variables are not followed."""
     try:
         with (
-            httpx.Client(timeout=_TIMEOUT, verify=certificates(), trust_env=False) as client,
+            httpx.Client(timeout=_TIMEOUT, verify=certificates(authority), trust_env=False) as client,
             client.stream(method, url, **request) as response,
         ):
             yield response
@@ -118,6 +118,6 @@ def _retry_after_s(response: httpx.Response) -> float:
 
 
 @cache
-def certificates() -> ssl.SSLContext:
-    """The system's authorities, where a hospital's own is installed."""
-    return ssl.create_default_context()
+def certificates(authority: str | None) -> ssl.SSLContext:
+    """Trusts the PEM certificate given, or else the system's authorities, where a hospital's own is installed."""
+    return ssl.create_default_context(cadata=authority)
