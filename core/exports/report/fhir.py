@@ -1,27 +1,36 @@
-"""The report as a FHIR R4 Bundle: a DiagnosticReport, its Observations, and those whom they name."""
+"""The report as a FHIR R4 transaction, which files it under its patient and can be sent any number of times.
+
+A reviewed report always has the same five Observations, so an amendment or a withdrawal overwrites all that was filed.
+With the Patient and the signer that makes eight entries, the most that Medplum takes in one conditional transaction.
+"""
 
 import base64
 import json
 import re
-import uuid
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from typing import Any
+from urllib.parse import quote
 
-from core.analyses.codes import ONE_TO_FIVE, Code, Unit, loinc, own, snomed
+from core.analyses.codes import ONE_TO_FIVE, Code, Unit, own, snomed
+from core.analyses.conditions.catalogue import CONDITIONS
+from core.analyses.declaration import Measurement
 from core.exports.dicom.findings import TRIAGE
 from core.exports.readings import Reading
-from core.exports.report import wording
-from core.exports.report.content import EyeReport, Report
+from core.exports.report.content import GRADED, IMAGING_REPORT, OUTCOME, EyeReport, Report, level_code
+from core.exports.report.filing import RECORD_IDS, PersonName, derived_id, identifier_system, report_number
 from core.exports.report.findings import Finding
+from core.exports.report.visit import Filing, Signature, Withdrawal
+from core.exports.report.withdrawal import notice_of
+from core.exports.report.wording import EYES, TITLE, Wording
 from core.imaging.photograph import PRODUCT_NAME
 from core.pipeline.triage import Level
+from core.values import Eye
 
 Json = dict[str, Any]
 
-# The product has no domain under which to name its own terms, so these are UUIDs. Receivers match on them.
 OWN_CODES = "urn:uuid:5d1f0b52-6c0e-4f0a-9d57-3a8e1c27b940"
 RESULT_FIELDS = "urn:uuid:b7a43e19-20d8-4c6b-8f31-e95d6a0c7f12"
-RECORD_IDS = "urn:uuid:0c9e6d84-71b5-4a23-b6fa-48d2f3519ce7"
 
 _SYSTEMS = {
     "SCT": "http://snomed.info/sct",
@@ -30,138 +39,213 @@ _SYSTEMS = {
     "UCUM": "http://unitsofmeasure.org",
     "99FUNDUSIGHT": OWN_CODES,
 }
+_CPT = "http://www.ama-assn.org/go/cpt"
 _TERMINOLOGY = "http://terminology.hl7.org/CodeSystem"
-IMAGING_REPORT = loinc("18748-4", "Diagnostic imaging study")
 _FUNDUS_PHOTOGRAPHY = snomed("20067007", "Ocular fundus photography")
-_EYES = {
+_BODY_SITES = {
     "right": snomed("1290032005", "Structure of right eye proper"),
     "left": snomed("1290031003", "Structure of left eye proper"),
 }
-_OUTCOME = own("OUTCOME", "Outcome that a grader signed")
+_CONDITIONS = {each.name: each.code for each in CONDITIONS} | {"other": own("OTHER_DISEASE", "Signs of other disease")}
 _PHOTOGRAPHS = own("EYE_QUALITY", "Quality of an eye's photographs")
 _CHANGE = own("CHANGE", "Change since the last visit")
 _FORBIDDEN_IN_STRINGS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
-def write_fhir(report: Report, pdf: bytes) -> bytes:
-    return json.dumps(_pruned(_Writer(report).bundle(pdf)), ensure_ascii=False, indent=1).encode()
+def write_fhir(report: Report, pdf: bytes, *, with_suspicions: bool = True) -> bytes:
+    """`with_suspicions` gives a preliminary report the software's Observations, which no later report takes back."""
+    visit, review = report.visit, report.review
+    bundle = _Transaction(visit.filing, visit.status, report.issued_at if review else None)
+    signer = review and bundle.practitioner(review)
+    observations = dict(_graded(bundle, report, review, signer)) if review and signer else {}
+    if with_suspicions and not visit.signature:
+        observations |= _suspected(bundle, report)
+    codes = [report.outcome and _level(report.outcome, report.wording)]
+    if result := report.result_code:
+        codes.append({"coding": [{"system": _CPT, "code": result.value}], "text": result.meaning})
+    form = {
+        "contentType": "application/pdf",
+        "title": report.wording.say(TITLE),
+        "data": base64.b64encode(pdf).decode(),
+    }
+    reference = visit.reference.strip() and {"type": {"text": "The clinic's reference"}, "value": visit.reference}
+    content = {
+        "basedOn": [visit.referrer.strip() and {"display": f"{report.wording.say('Referred by')}: {visit.referrer}"}],
+        "resultsInterpreter": [signer],
+        "conclusion": report.as_text(),
+        "conclusionCode": codes,
+        "presentedForm": [form],
+    }
+    return bundle.finish(observations, content, review and _record_id(review.review_id), reference)
 
 
-class _Writer:
-    """Each resource has a name within the exam, from which follows an id that a later report keeps."""
+def write_fhir_withdrawal(withdrawal: Withdrawal) -> bytes:
+    bundle = _Transaction(withdrawal.filing, "entered-in-error", withdrawal.withdrawn_at)
+    observations = {"outcome": bundle.observation(_concept(OUTCOME))}
+    observations |= {
+        f"{eye} {each.name}": bundle.observation(_concept(each.code), eye) for eye in EYES for each in GRADED
+    }
+    emptied = {name: each | _absent("error") for name, each in observations.items()}
+    return bundle.finish(emptied, {"conclusion": "\n".join(notice_of(withdrawal))})
 
-    def __init__(self, report: Report) -> None:
-        self.report, self.visit = report, report.visit
-        self.signature = report.visit.signature
 
-    def bundle(self, pdf: bytes) -> Json:
-        observations = dict(self._observations())
-        resources = {"report": self._diagnostic_report(observations, pdf), **dict(self._parties()), **observations}
-        entries = [
-            {"fullUrl": self._id(name).urn, "resource": {"id": str(self._id(name)), **resource}}
-            for name, resource in resources.items()
-        ]
-        return {"resourceType": "Bundle", "type": "collection", "entry": entries}
+class _Transaction:
+    """The server gives the ids, and finds each resource again by its identifier."""
 
-    def _id(self, name: str) -> uuid.UUID:
-        return uuid.uuid5(uuid.UUID(RECORD_IDS), f"{self.visit.exam_id} {name}")
+    def __init__(self, filing: Filing, status: str, issued_at: datetime | None) -> None:
+        self.filing, self.wording, self.number = filing, Wording(filing.house), report_number(filing)
+        self._parties: list[Json] = []
+        self._common = {
+            "language": filing.house.language,
+            "status": status,
+            "subject": self._patient() if filing.subject.identifier else None,
+            "effectiveDateTime": self._instant(filing.taken_at),
+            "issued": issued_at and self._instant(issued_at),
+        }
 
-    def _reference(self, name: str) -> Json:
-        return {"reference": self._id(name).urn}
+    def practitioner(self, review: Signature) -> Json:
+        name = {"text": review.reviewer, "suffix": [review.credential]}
+        identifier = _record_id(str(derived_id("graders", self.filing.clinic, review.reviewer)))
+        created = self._create({"resourceType": "Practitioner", "identifier": [identifier], "name": [name]})
+        return created | {"display": review.reviewer}
 
-    def _common(self, kind: str) -> Json:
+    def observation(self, code: Json, eye: Eye | None = None) -> Json:
         return {
-            "resourceType": kind,
-            "status": self.report.status,
-            "subject": self._reference("patient"),
-            "effectiveDateTime": self.visit.taken_at.astimezone().isoformat(timespec="seconds"),
-            "issued": self.signature and self.signature.signed_at.astimezone().isoformat(timespec="seconds"),
-        }
-
-    def _diagnostic_report(self, observations: Mapping[str, Json], pdf: bytes) -> Json:
-        report, signature = self.report, self.signature
-        note = report.note and f"Note: {report.note}"
-        lines = [report.headline, report.advice, *report.warnings, report.signing, note, report.grounds]
-        lines += [*report.reasons, *report.gaps, *(f"{eye.label}: {gap}" for eye in report.eyes for gap in eye.gaps)]
-        identifiers = [_record_id(self.visit.exam_id), signature and _record_id(signature.review_id)]
-        if self.visit.reference.strip():
-            identifiers.append({"type": {"text": "The clinic's reference"}, "value": self.visit.reference})
-        return self._common("DiagnosticReport") | {
-            "identifier": identifiers,
-            "code": {"coding": [_coding(IMAGING_REPORT), _coding(_FUNDUS_PHOTOGRAPHY)], "text": wording.TITLE},
-            "performer": [self._reference("clinic")],
-            "resultsInterpreter": [signature and self._reference("reviewer")],
-            "result": [self._reference(name) for name in observations],
-            "conclusion": "\n".join(filter(None, (*lines, wording.LIMITS))),
-            "conclusionCode": [report.outcome and _level(report.outcome)],
-            "presentedForm": [
-                {"contentType": "application/pdf", "title": wording.TITLE, "data": base64.b64encode(pdf).decode()}
-            ],
-        }
-
-    def _parties(self) -> Iterator[tuple[str, Json]]:
-        subject = self.visit.subject
-        identifiers = [
-            {"use": "usual", "value": subject.identifier, "assigner": {"display": subject.issuer}},
-            _record_id(subject.patient_id),
-        ]
-        patient = {
-            "identifier": identifiers if subject.identifier else [],
-            "name": [{"text": subject.name}],
-            "birthDate": subject.birth_date and subject.birth_date.isoformat(),
-        }
-        yield "patient", {"resourceType": "Patient", **patient}
-        yield "clinic", {"resourceType": "Organization", "name": self.visit.clinic}
-        yield "software", {"resourceType": "Device", "deviceName": [{"name": PRODUCT_NAME, "type": "model-name"}]}
-        if self.signature:
-            yield "reviewer", {"resourceType": "Practitioner", "name": [{"text": self.signature.reviewer}]}
-
-    def _observations(self) -> Iterator[tuple[str, Json]]:
-        if self.signature:
-            decided = {"valueCodeableConcept": _level(self.signature.outcome), "note": _notes(self.report.note)}
-            yield "outcome", self._observation(_concept(_OUTCOME), None, by_grader=True) | decided
-        yield "triage", self._triage(None, self.report.suggested) | {"note": _notes(*self.report.reasons)}
-        for eye in self.report.eyes:
-            yield from ((f"{eye.eye} {name}", observation) for name, observation in self._of_eye(eye))
-
-    def _of_eye(self, eye: EyeReport) -> Iterator[tuple[str, Json]]:
-        for reading in eye.graded:
-            if reading.value is not None:
-                graded = self._observation(_concept(reading.code), eye, by_grader=True)
-                yield reading.measurement.name, graded | _value(reading)
-        yield "triage", self._triage(eye, eye.suggested)
-        score = _absent("not-performed") if eye.score is None else _quantity(eye.score, ONE_TO_FIVE)
-        remarks = {"interpretation": [{"text": eye.quality}], "note": _notes(*eye.gaps)}
-        yield "quality", self._observation(_concept(_PHOTOGRAPHS), eye) | score | remarks
-        yield from ((finding.name, self._finding(finding, eye)) for finding in eye.findings)
-        yield "change", self._observation(_concept(_CHANGE), eye) | {"valueString": eye.change}
-
-    def _observation(self, code: Json, eye: EyeReport | None, *, by_grader: bool = False) -> Json:
-        return self._common("Observation") | {
+            "resourceType": "Observation",
+            **self._common,
             "category": [{"coding": [{"system": f"{_TERMINOLOGY}/observation-category", "code": "imaging"}]}],
             "code": code,
-            "bodySite": eye and _concept(_EYES[eye.eye], eye.label),
-            **({"performer": [self._reference("reviewer")]} if by_grader else {"device": self._reference("software")}),
+            "bodySite": eye and self.body_site(eye),
         }
 
-    def _triage(self, eye: EyeReport | None, level: Level | None) -> Json:
-        value = {"valueCodeableConcept": _level(level)} if level else _absent("not-performed")
-        return self._observation(_concept(TRIAGE), eye) | value
+    def body_site(self, eye: Eye) -> Json:
+        return _concept(_BODY_SITES[eye], self.wording.say(EYES[eye]))
 
-    def _finding(self, finding: Finding, eye: EyeReport) -> Json:
-        code = _field(finding.code, finding.name, finding.label)
-        if finding.job_id is None:
-            return self._observation(code, eye) | _absent("not-performed")
-        components = [
-            {"code": _field(each.code, f"{finding.analysis.name}.{each.measurement.name}"), **_value(each)}
-            for each in finding.figures
+    def finish(self, observations: Mapping[str, Json], content: Json, *identifiers: Any) -> bytes:
+        results = [
+            self._update(each | {"identifier": [_record_id(f"{self.number}.{name.replace(' ', '.')}")]})
+            for name, each in observations.items()
         ]
-        return self._observation(code, eye) | {
-            **_value(finding.reading),
-            "method": {"text": f"Automatic, and not a diagnosis. Model version {finding.model_version}."},
-            "derivedFrom": [{"identifier": _record_id(finding.job_id)}],
-            "component": components,
+        accession = self.filing.accession.strip() and {"type": _identifier_type("ACSN"), "value": self.filing.accession}
+        report = {
+            "resourceType": "DiagnosticReport",
+            "identifier": [_record_id(self.number), _record_id(self.filing.exam_id), *identifiers, accession],
+            **self._common,
+            "code": {
+                "coding": [_coding(IMAGING_REPORT), _coding(_FUNDUS_PHOTOGRAPHY)],
+                "text": self.wording.say(TITLE),
+            },
+            "performer": [{"type": "Organization", "display": self.filing.sender}],
+            "result": [{"reference": each["fullUrl"]} for each in results],
+            **content,
         }
+        entries = [self._update(report), *self._parties, *results]
+        bundle = {"resourceType": "Bundle", "type": "transaction", "entry": entries}
+        return json.dumps(_pruned(bundle), ensure_ascii=False, indent=1).encode()
+
+    def _instant(self, moment: datetime) -> str:
+        return self.wording.local(moment).isoformat(timespec="seconds")
+
+    def _patient(self) -> Json:
+        subject, name = self.filing.subject, PersonName.of(self.filing.subject.name)
+        identifier = {"use": "usual", "system": identifier_system(self.filing), "value": subject.identifier}
+        patient = {
+            "resourceType": "Patient",
+            "identifier": [identifier | {"assigner": {"display": subject.issuer}}, _record_id(subject.patient_id)],
+            "name": [{"text": name.text, "family": name.family, "given": list(name.given)}],
+            "gender": subject.sex,
+            "birthDate": subject.birth_date and subject.birth_date.isoformat(),
+        }
+        return self._create(patient)
+
+    def _create(self, resource: Json) -> Json:
+        """Only if the server has none, so that its own details are never overwritten. Gives a reference."""
+        request = {"method": "POST", "url": resource["resourceType"], "ifNoneExist": _search_for(resource)}
+        self._parties.append(entry := _entry(resource, request))
+        return {"reference": entry["fullUrl"]}
+
+    def _update(self, resource: Json) -> Json:
+        return _entry(resource, {"method": "PUT", "url": f"{resource['resourceType']}?{_search_for(resource)}"})
+
+
+def _entry(resource: Json, request: Json) -> Json:
+    return {"fullUrl": derived_id(_search_for(resource)).urn, "resource": resource, "request": request}
+
+
+def _search_for(resource: Json) -> str:
+    """By its first safe identifier. Medplum ends one at a bar, even an escaped one, and would find another patient."""
+    identifier = next(each for each in _pruned(resource["identifier"]) if "|" not in each["value"])
+    system, value = (re.sub(r"([\\,$])", r"\\\1", identifier[part]) for part in ("system", "value"))
+    return "identifier=" + quote(f"{system}|{value}", safe=":")
+
+
+def _graded(bundle: _Transaction, report: Report, review: Signature, signer: Json) -> Iterator[tuple[str, Json]]:
+    confirmed = [
+        {
+            "code": _concept(_CONDITIONS[name], report.wording.condition(name)),
+            "valueCodeableConcept": bundle.body_site(eye.eye),
+        }
+        for eye in report.eyes
+        for name in eye.grades.findings
+    ]
+    outcome = {"valueCodeableConcept": _level(review.outcome, report.wording), "component": confirmed}
+    yield (
+        "outcome",
+        bundle.observation(_concept(OUTCOME)) | outcome | {"performer": [signer], "note": _notes(report.note)},
+    )
+    for eye in report.eyes:
+        for measurement in GRADED:
+            observation = bundle.observation(_concept(measurement.code), eye.eye) | {"performer": [signer]}
+            yield f"{eye.eye} {measurement.name}", observation | _grade(report, eye, measurement)
+
+
+def _grade(report: Report, eye: EyeReport, measurement: Measurement) -> Json:
+    value, words = getattr(eye.grades, measurement.name), report.graded(eye, measurement).text
+    if value is not None:
+        return {"valueCodeableConcept": _concept(measurement.answer(value), words)}
+    reason = "not-applicable" if eye.is_absent else "unknown" if eye.grades.gradable is False else "not-performed"
+    return _absent(reason, words)
+
+
+def _suspected(bundle: _Transaction, report: Report) -> Iterator[tuple[str, Json]]:
+    def observation(code: Json, eye: Eye | None, content: Json) -> Json:
+        return bundle.observation(code, eye) | {"device": {"display": PRODUCT_NAME}} | content
+
+    def triage(level: Level | None) -> Json:
+        return {"valueCodeableConcept": _level(level, report.wording)} if level else _absent("not-performed")
+
+    yield "triage", observation(_concept(TRIAGE), None, triage(report.suggested) | {"note": _notes(*report.reasons)})
+    for eye in report.eyes:
+        summary = eye.summary
+        score = _quantity(summary.score, ONE_TO_FIVE) if summary and summary.score else _absent("not-performed")
+        of_eye = {
+            "triage": (_concept(TRIAGE), triage(summary.triage.level if summary and summary.triage else None)),
+            "quality": (_concept(_PHOTOGRAPHS), score | {"interpretation": [{"text": report.photographs(eye)}]}),
+            **{
+                each.name: (_field(each.code, each.name, each.label(report.wording)), _found(each))
+                for each in eye.findings
+            },
+            "change": (_concept(_CHANGE), {"valueString": report.change(eye)}),
+        }
+        yield from (
+            (f"{eye.eye} {name}", observation(code, eye.eye, content)) for name, (code, content) in of_eye.items()
+        )
+
+
+def _found(finding: Finding) -> Json:
+    if finding.state == "not_assessed":
+        return _absent("not-performed")
+    components = [
+        {"code": _field(each.code, f"{finding.analysis.name}.{each.measurement.name}"), **_value(each)}
+        for each in finding.figures
+    ]
+    version = f" Model version {finding.model_version}." if finding.model_version else ""
+    return {
+        **_value(finding.reading),
+        "method": {"text": f"Automatic: a suspicion, and not a diagnosis.{version}"},
+        "derivedFrom": [finding.job_id and {"identifier": _record_id(finding.job_id)}],
+        "component": components,
+    }
 
 
 def _coding(code: Code) -> Json:
@@ -177,8 +261,8 @@ def _field(code: Code, name: str, text: str | None = None) -> Json:
     return {"coding": [_coding(code), {"system": RESULT_FIELDS, "code": name}], "text": text or code.meaning}
 
 
-def _level(level: Level) -> Json:
-    return _concept(own(level.upper(), wording.level_name(level)))
+def _level(level: Level, wording: Wording) -> Json:
+    return _concept(level_code(level), wording.level(level))
 
 
 def _value(reading: Reading) -> Json:
@@ -194,8 +278,13 @@ def _quantity(value: float, unit: Unit) -> Json:
     return {"valueQuantity": {"value": value, **named}}
 
 
-def _absent(reason: str) -> Json:
-    return {"dataAbsentReason": {"coding": [{"system": f"{_TERMINOLOGY}/data-absent-reason", "code": reason}]}}
+def _absent(reason: str, text: str = "") -> Json:
+    coding = {"system": f"{_TERMINOLOGY}/data-absent-reason", "code": reason}
+    return {"dataAbsentReason": {"coding": [coding], "text": text}}
+
+
+def _identifier_type(code: str) -> Json:
+    return {"coding": [{"system": f"{_TERMINOLOGY}/v2-0203", "code": code}]}
 
 
 def _record_id(value: str) -> Json:

@@ -1,32 +1,37 @@
-"""An eye's findings: the declared measurements of its photographs, taken together."""
+"""The software's findings in an eye, as the exam's result has them, with their declared terms and their words."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from core.analyses.codes import COUNT, Code
-from core.analyses.declaration import Declaration, Measurement
+from core.analyses.declaration import Declaration
 from core.exports.readings import Reading, readings_of
-from core.pipeline.catalogue import SECOND_STAGE
-from core.pipeline.result import Result
+from core.exports.report.wording import CONDITION_LABELS, Wording, figure
+from core.pipeline.analysed import AnalysedPhotograph
+from core.pipeline.catalogue import DECLARED
+from core.screening.exams.result import EyeSummary, FindingState
 
-_OF_DISEASE = ("disease", "lesions")
-# In the report's order. Spectra are for research.
-_GROUPS = (*_OF_DISEASE, "anatomy", "photograph")
+_DECLARED = {
+    f"{analysis.name}.{each.name}": (analysis, each) for analysis in DECLARED for each in analysis.measurements
+}
+_GRADE = "retinopathy.grade"
+_UNNAMED = ("conditions.abnormal.present", "conditions.emergency.present")
+# Their declared labels do not stand alone.
+_LABELS = {
+    _GRADE: "Diabetic retinopathy",
+    "retinopathy.referable": "Referable retinopathy",
+    "exudates.within_one_dd": "Exudates within 1 DD of the fovea",
+}
 
-ReliedOn = Mapping[str, bool]
-"""The jobs that can rule disease out, and for each whether it leaves the macula or the disc in doubt for all."""
-OfEitherEye = Sequence[tuple[Result, bool]]
-"""The photographs whose eye is unknown, and for each whether what it cannot tell counts as a doubt."""
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Finding:
-    """An answer with the figures that are declared after it, or a figure alone.
+    """An answer with the figures that are declared after it, or a figure alone. `name` is its place in a result."""
 
-    All come from the photograph of `job_id`, which is None if the analysis has run on none that counts.
-    """
-
+    name: str
+    state: FindingState
     analysis: Declaration[Any]
     reading: Reading
     figures: tuple[Reading, ...] = ()
@@ -34,120 +39,55 @@ class Finding:
     model_version: str | None = None
 
     @property
-    def name(self) -> str:
-        """Its place in a job's result."""
-        return f"{self.analysis.name}.{self.reading.measurement.name}"
-
-    @property
-    def label(self) -> str:
-        own, measurement = self.analysis.label, self.reading.measurement
-        if self._is_presence:
-            return own
-        stands_alone = "." in measurement.name or measurement.unit or own.lower() in measurement.label.lower()
-        return measurement.label if stands_alone else f"{own}: {measurement.label[0].lower()}{measurement.label[1:]}"
-
-    @property
     def code(self) -> Code:
-        return self.analysis.code if self._is_presence else self.reading.code
+        return self.analysis.code if self.reading.measurement.name == "present" else self.reading.code
 
     @property
-    def is_sign(self) -> bool:
-        return _tells_of_disease(self.analysis, self.reading.measurement) and bool(self.reading.value)
+    def is_listed(self) -> bool:
+        """Among the signs. That nothing is abnormal would contradict a lesion beside it, so that is left unsaid."""
+        is_sign = self.analysis.group in ("disease", "lesions") and bool(self.reading.measurement.answers)
+        return is_sign and not (self.name in _UNNAMED and self.state == "not_found")
 
-    @property
-    def is_headline(self) -> bool:
-        return self.reading.measurement.headline or _tells_of_disease(self.analysis, self.reading.measurement)
+    def label(self, wording: Wording) -> str:
+        own, measurement = self.analysis.label, self.reading.measurement
+        if (condition := measurement.name.removesuffix(".present")) in CONDITION_LABELS:
+            return wording.condition(condition)
+        english = _LABELS.get(self.name, own if measurement.name == "present" else measurement.label)
+        return wording.term(f"finding.{self.name}", english)
 
-    @property
-    def words(self) -> str:
+    def words(self, wording: Wording) -> str:
+        """Of a sign, its name with its grade or count. Of a figure, its value."""
         measurement, value = self.reading.measurement, self.reading.value
-        if value is None:
-            return "Could not be determined" if self.job_id else "Not assessed"
+        if measurement.unit and value is None:
+            return wording.say("Not assessed") if self.state == "not_assessed" else wording.say("Cannot tell")
         if measurement.unit:
             return f"{figure(value)} {measurement.unit.symbol}".rstrip()
-        count = next((each.value for each in self.figures if each.measurement.unit == COUNT), 0) if value else 0
-        return measurement.answer(value).meaning + (f", {count} spot{'s' * (count > 1)}" if count else "")
-
-    @property
-    def _is_presence(self) -> bool:
-        return self.reading.measurement.name == "present"
+        if self.state != "suspected":
+            return self.label(wording)
+        count = next((each.value for each in self.figures if each.measurement.unit == COUNT), 0)
+        return wording.grade(value) if self.name == _GRADE else self.label(wording) + f" ({count})" * bool(count)
 
 
-def figure(value: float) -> str:
-    """Two decimals, or as many as keep a small value from reading as none."""
-    return f"{value:.0f}" if value >= 100 or value == 0 else f"{value:.2f}" if value >= 0.1 else f"{value:.2g}"
+def findings_of(summary: EyeSummary, photographs: Mapping[str, AnalysedPhotograph]) -> Iterator[Finding]:
+    for found in summary.findings:
+        analysis, measurement = _DECLARED[found.code]
+        source = photographs.get(found.job_id or "")
+        section = source and analysis.of(source.result)
+        code, figures = measurement.code, list[Reading]()
+        if source and found.value is not None:
+            own, *later = readings_of(analysis, source.result)[analysis.measurements.index(measurement) :]
+            details = takewhile(_is_detail, later if measurement.answers else ())
+            code, figures = own.code, [each for each in details if each.value is not None]
+        yield Finding(
+            name=found.code,
+            state=found.state,
+            analysis=analysis,
+            reading=Reading(measurement, code, found.value),
+            figures=tuple(figures),
+            job_id=found.job_id,
+            model_version=section.model_version if section else None,
+        )
 
 
-def findings_of(
-    results: Mapping[str, Result], relied_on: ReliedOn, of_either_eye: OfEitherEye, *, complete: bool
-) -> tuple[Finding, ...]:
-    """The same findings, in the same order, for every eye. `results` has each of its photographs, the best first.
-
-    As in triage, disease counts from every photograph, and is ruled out only by all that are relied on. That
-    takes a `complete` eye: one of which no view is missing or has to be retaken.
-    """
-    ordered = sorted(SECOND_STAGE, key=lambda each: (*_GROUPS, each.group).index(each.group))
-    return tuple(
-        _undetermined(finding) if _stays_open(finding, of_either_eye, complete=complete) else finding
-        for analysis in ordered
-        if analysis.group in _GROUPS
-        for finding in _of_analysis(analysis, results, relied_on)
-    )
-
-
-def _stays_open(finding: Finding, of_either_eye: OfEitherEye, *, complete: bool) -> bool:
-    """Whether the eye's own photographs are not enough to rule it out."""
-    analysis, measurement = finding.analysis, finding.reading.measurement
-    if finding.is_sign or not _tells_of_disease(analysis, measurement):
-        return False
-    for result, doubts in of_either_eye:
-        section = analysis.of(result)
-        value = section and section.reported(measurement.name)
-        if value or (doubts and value is None):
-            return True
-    # A lesion's own place has been seen in full, whatever else is missing. A disease is a claim about the eye.
-    return not (complete or (measurement.local and analysis.group == "lesions"))
-
-
-def _undetermined(finding: Finding) -> Finding:
-    return replace(finding, reading=replace(finding.reading, value=None), figures=())
-
-
-def _of_analysis(analysis: Declaration[Any], results: Mapping[str, Result], relied_on: ReliedOn) -> Iterator[Finding]:
-    read = {job_id: readings_of(analysis, result) for job_id, result in results.items()}
-    for first, *figures in _places(analysis.measurements):
-        measurement = analysis.measurements[first]
-        job_id = _decisive(analysis, measurement, {job: each[first].value for job, each in read.items()}, relied_on)
-        if job_id and (section := analysis.of(results[job_id])):
-            known = tuple(read[job_id][place] for place in figures if read[job_id][place].value is not None)
-            yield Finding(analysis, read[job_id][first], known, job_id, section.model_version)
-        else:
-            yield Finding(analysis, Reading(measurement, measurement.code, None))
-
-
-def _places(measurements: Sequence[Measurement]) -> list[list[int]]:
-    """The measurements of each finding."""
-    grouped: list[list[int]] = []
-    for place, measurement in enumerate(measurements):
-        if grouped and measurements[grouped[-1][0]].answers and measurement.unit and not measurement.headline:
-            grouped[-1].append(place)
-        else:
-            grouped.append([place])
-    return grouped
-
-
-def _decisive(
-    analysis: Declaration[Any], measurement: Measurement, values: Mapping[str, Any], relied_on: ReliedOn
-) -> str | None:
-    """The job whose value stands for the eye."""
-    of_disease = _tells_of_disease(analysis, measurement)
-    if of_disease and any(values.values()):
-        return max(values, key=lambda job_id: values[job_id] or 0)
-    is_in_doubt = any(doubts and values[job_id] is None for job_id, doubts in relied_on.items())
-    one_settles_it = (measurement.local and not is_in_doubt) or not of_disease
-    return min(relied_on, key=lambda job_id: (values[job_id] is None) == one_settles_it, default=None)
-
-
-def _tells_of_disease(analysis: Declaration[Any], measurement: Measurement) -> bool:
-    """Of such answers, false and 0 are normal, and a greater one is worse."""
-    return analysis.group in _OF_DISEASE and bool(measurement.answers)
+def _is_detail(reading: Reading) -> bool:
+    return reading.measurement.unit is not None and not reading.measurement.headline

@@ -6,7 +6,7 @@ from datetime import date, datetime
 from typing import Literal
 
 from core.pipeline.analysed import AnalysedPhotograph
-from core.pipeline.triage import Level
+from core.pipeline.triage import Outcome
 from core.screening.comparison.result import ComparisonResult
 from core.screening.exams.result import ExamResult
 from core.values import Eye, Frozen
@@ -76,7 +76,7 @@ class Signature:
     number: int
     reviewer: str
     signed_at: datetime
-    outcome: Level
+    outcome: Outcome
     note: str = ""
     grades: Mapping[Eye, Grades] = field(default_factory=dict)
     credential: str = ""
