@@ -1,6 +1,5 @@
 """Connections to SQLite or PostgreSQL, and the schema's migrations."""
 
-import sqlite3
 import threading
 import time
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
+from pysqlite3 import dbapi2 as sqlite3
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.engine.interfaces import DBAPIConnection
 from sqlalchemy.pool import ConnectionPoolEntry
@@ -21,6 +21,9 @@ from store.errors import RefusedError
 from store.settings import Settings
 
 SQLITE_FILE = "fundusight.sqlite3"
+# Before this, a checkpoint beside another process's write can lose commits: sqlite.org/wal.html#walresetbug. Python's
+# own module uses the system's SQLite, which is often older, while pysqlite3's wheels bring their own.
+_SAFE_SQLITE = (3, 51, 3)
 _MIGRATION_LOCK = 0x46554E44
 _MOST_CONNECTIONS = 20
 _TRUSTED_IDLE_S = 0.5
@@ -38,8 +41,14 @@ class Database:
         default = sa.URL.create("sqlite", database=str(settings.data_dir / SQLITE_FILE))
         url = sa.make_url(settings.database_url.get_secret_value()) if settings.database_url else default
         self.is_sqlite = url.get_backend_name() == "sqlite"
+        if self.is_sqlite and sqlite3.sqlite_version_info < _SAFE_SQLITE:
+            raise RefusedError(
+                "conflict",
+                f"SQLite {sqlite3.sqlite_version} can lose data. Install pysqlite3 from a wheel, or use PostgreSQL.",
+            )
         self._engine = sa.create_engine(
             url,
+            module=sqlite3 if self.is_sqlite else None,
             connect_args={"timeout": 30} if self.is_sqlite else {"connect_timeout": 5, "tcp_user_timeout": 30_000},
             # One past the pool's size is closed after each use, and PostgreSQL starts a process for each.
             pool_size=_MOST_CONNECTIONS,
