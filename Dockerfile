@@ -1,8 +1,9 @@
 FROM python:3.11-slim-bookworm AS build
+ARG EXTRAS=""
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/fundusight \
-    && /opt/fundusight/bin/pip install --no-cache-dir --constraint constraints.txt .
+    && /opt/fundusight/bin/pip install --no-cache-dir --constraint constraints.txt ".${EXTRAS:+[$EXTRAS]}"
 
 FROM python:3.11-slim-bookworm
 RUN useradd --system --uid 10001 --no-create-home fundusight \

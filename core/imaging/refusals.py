@@ -14,13 +14,20 @@ MAX_FRAMES = 16
 def unsupported(what: str) -> AnalysisError:
     return AnalysisError(
         "unsupported_format",
-        f"The file is {what}. Send the photograph as JPEG, PNG, TIFF, BMP, PPM, WebP, HEIC, AVIF, JPEG 2000 or DICOM.",
+        f"The file is {what}. Send the photograph as JPEG, PNG, TIFF, BMP, PPM, WebP, AVIF, JPEG 2000 or DICOM.",
     )
 
 
 def unsupported_variant(what: str, remedy: str) -> AnalysisError:
     """For a file whose format is read, but not as it was saved."""
     return AnalysisError("unsupported_format", f"The file is {what}. Save the photograph {remedy}.")
+
+
+def no_picture() -> AnalysisError:
+    return AnalysisError(
+        "unsupported_format",
+        "The DICOM file holds no picture: it has a header but no PixelData. Export it again with its picture.",
+    )
 
 
 def truncated() -> AnalysisError:

@@ -10,6 +10,7 @@ from pydicom.uid import DeflatedExplicitVRLittleEndian, ExplicitVRBigEndian, Imp
 
 from core.imaging import refusals
 
+UNDEFINED_LENGTH = 0xFFFFFFFF
 _MAX_INFLATED_BYTES = 128 << 20
 _INFLATING_STEP_BYTES = 1 << 20
 # An element takes two or three reads. A camera writes a few hundred; a file of millions would take minutes.
@@ -44,6 +45,14 @@ def read_object(data: bytes, *, last_group: int = 0xFFFF) -> Dataset:
     )
     dataset.file_meta = meta
     return dataset
+
+
+def ends_between_elements(dataset: Dataset) -> bool:
+    """Whether a data set has elements, and the whole value of its last. pydicom reads one that is cut short."""
+    last = dataset.get_item(max(dataset.keys())) if dataset else None
+    if isinstance(last, RawDataElement):
+        return last.length in (len(last.value or b""), UNDEFINED_LENGTH)
+    return last is not None
 
 
 def items(dataset: Dataset, keyword: str) -> list[Dataset]:

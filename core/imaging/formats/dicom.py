@@ -20,7 +20,7 @@ from pydicom.uid import (
 
 from core.imaging import refusals
 from core.imaging.dicom import header
-from core.imaging.dicom.reading import read_object
+from core.imaging.dicom.reading import UNDEFINED_LENGTH, ends_between_elements, read_object
 from core.imaging.formats import jpeg, jpeg_2000, mislabelled, rle
 from core.imaging.formats.samples import to_rgb8
 from core.imaging.formats.signatures import DICOM
@@ -30,7 +30,6 @@ from core.values import Array
 
 _JPEG_SYNTAXES = (*JPEGTransferSyntaxes, "1.2.840.10008.1.2.4.53", "1.2.840.10008.1.2.4.55")
 _COMPRESSED_SYNTAXES = (*_JPEG_SYNTAXES, *JPEGLSTransferSyntaxes, *JPEG2000TransferSyntaxes, RLELossless)
-_UNDEFINED_LENGTH = 0xFFFFFFFF
 _ITEM_TAG = b"\xfe\xff\x00\xe0"
 _OFFSET_BYTES = 4
 _MAX_COMPONENTS = 4
@@ -45,8 +44,10 @@ class DicomFile:
         if self._syntax not in (*UncompressedTransferSyntaxes, *_COMPRESSED_SYNTAXES):
             raise refusals.unsupported("DICOM in a transfer syntax that cannot be read, such as video")
         if "PixelData" not in dataset:
-            if dataset.get("SOPClassUID") in (*PHOTOGRAPH_CLASSES, None):
+            if not ends_between_elements(dataset):
                 raise refusals.truncated()
+            if dataset.get("SOPClassUID") in (*PHOTOGRAPH_CLASSES, None):
+                raise refusals.no_picture()
             raise refusals.unsupported("a DICOM object without a picture, such as a report")
         self._width, self._height = int(dataset.Columns), int(dataset.Rows)
         refusals.check_size(self._width, self._height, max_pixels)
@@ -57,8 +58,8 @@ class DicomFile:
         stated_length = getattr(dataset.get_item("PixelData"), "length", 0)
         # Tools that convert files leave behind fragments of a stated length, and plain pixels labelled as compressed.
         has_fragments = self._syntax in _COMPRESSED_SYNTAXES and (dataset.PixelData or b"").startswith(_ITEM_TAG)
-        self._is_compressed = has_fragments or stated_length == _UNDEFINED_LENGTH
-        if has_fragments and len(dataset.PixelData) < stated_length < _UNDEFINED_LENGTH:
+        self._is_compressed = has_fragments or stated_length == UNDEFINED_LENGTH
+        if has_fragments and len(dataset.PixelData) < stated_length < UNDEFINED_LENGTH:
             raise refusals.truncated()
         if self._is_compressed:
             self._frames = self._compressed_frames(stated_count)

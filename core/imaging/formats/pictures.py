@@ -8,11 +8,10 @@ from typing import Any
 
 import cv2
 import numpy as np
-from pi_heif import register_heif_opener
 from PIL import ExifTags, Image
 
 from core.imaging import refusals
-from core.imaging.formats import deep_tiff, jpeg, jpeg_2000
+from core.imaging.formats import deep_tiff, heic, jpeg, jpeg_2000
 from core.imaging.formats.pages import photograph_pages, tiff_tags
 from core.imaging.formats.samples import opencv_samples, pillow_samples, to_rgb8, upright, upright_size
 from core.imaging.formats.signatures import TIFF
@@ -25,8 +24,6 @@ warnings.filterwarnings("ignore", module="PIL")
 logging.getLogger("PIL").setLevel(logging.CRITICAL + 1)
 logging.getLogger("tifffile").setLevel(logging.CRITICAL + 1)
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-# A process has one core to itself, and a phone's thumbnails and depth maps are not frames.
-register_heif_opener(decode_threads=1, thumbnails=False, depth_images=False, aux_images=False)
 
 _PILLOW_FORMATS = {
     "image/jpeg": "JPEG",
@@ -50,6 +47,8 @@ class PictureFile:
     def __init__(self, data: bytes, media_type: str, max_pixels: int | None) -> None:
         self._data, self._media_type, self._max_pixels = data, media_type, max_pixels
         self._format = _PILLOW_FORMATS[media_type]
+        if self._format == "HEIF":
+            heic.require_decoder()
         self._check_container()
         try:
             self._image = Image.open(io.BytesIO(data), formats=[self._format])

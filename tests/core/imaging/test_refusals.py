@@ -6,6 +6,7 @@ import sys
 import tracemalloc
 import zlib
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from pydicom import uid
 
 from core.errors import AnalysisError
 from core.imaging.decoding import decode, inspect
+from core.imaging.formats import heic
 from tests.kit.made_dicom import file_bytes, jpeg_bytes, jpeg_dataset, photograph_dataset, with_streams
 from tests.kit.made_files import ENCODINGS, deepened, encoded, in_syntax, jpeg_lossless, retina, rle_file, saved, tiff
 
@@ -72,6 +74,24 @@ def test_dicom_without_a_picture(refusal):
     report = photograph_dataset(retina(), SOPClassUID=uid.ComprehensiveSRStorage)
     del report.PixelData
     assert refusal(file_bytes(report)).code == "unsupported_format"
+
+
+def test_a_whole_photograph_object_without_pixels_holds_no_picture_and_a_cut_header_is_truncated(refusal):
+    dataset = photograph_dataset(retina())
+    del dataset.PixelData
+    data = file_bytes(dataset)
+    assert (refusal(data).code, "holds no picture" in refusal(data).message) == ("unsupported_format", True)
+    for end in (150, data.rindex(dataset.SeriesInstanceUID.encode()) + 5):
+        assert refusal(data[:end]).code == "truncated_image"
+
+
+@pytest.mark.parametrize("version", [None, "1.23.0"], ids=["missing", "old"])
+def test_heic_is_refused_with_advice_unless_a_safe_decoder_is_installed(refusal, monkeypatch, version):
+    data = encoded("heic")
+    monkeypatch.setitem(sys.modules, "pillow_heif", version and SimpleNamespace(libheif_version=lambda: version))
+    heic.require_decoder.cache_clear()
+    error = refusal(data)
+    assert error.code == "unsupported_format" and "as JPEG" in error.message and "[heic]" in error.message
 
 
 @pytest.mark.parametrize(
