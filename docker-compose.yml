@@ -1,8 +1,8 @@
-# Needs POSTGRES_PASSWORD and REDIS_PASSWORD, each from `openssl rand -hex 24`. See docs/operations.md.
+# Needs POSTGRES_PASSWORD and REDIS_PASSWORD, each from `openssl rand -hex 24`, and TZ. See docs/operations.md.
 name: fundusight
 
 x-fundusight: &fundusight
-  build: .
+  build: { context: ., args: { EXTRAS: "${FUNDUSIGHT_EXTRAS:-}" } }
   read_only: true
   tmpfs: [/tmp]
   cap_drop: [ALL]
@@ -14,6 +14,8 @@ x-fundusight: &fundusight
   env_file:
     - { path: fundusight.env, required: false }
   environment:
+    # Cameras seldom say which zone their clock is in, and a container's own is UTC.
+    TZ: ${TZ:?set the time zone of the cameras in .env, as in TZ=Europe/London}
     # A proxy on the host connects from the bridge's gateway. Its headers only set the scheme of addresses in replies.
     FORWARDED_ALLOW_IPS: "*"
     FUNDUSIGHT_DATABASE_URL: postgresql://fundusight:${POSTGRES_PASSWORD:?set it in .env}@postgres/fundusight

@@ -15,14 +15,23 @@ from store.store import Store
 from tests.kit.support import require_program
 
 
-def compose_config(**passwords):
+def compose_config(TZ="America/Mexico_City", **passwords):  # noqa: N803
     command = [require_program("docker-compose"), "--env-file", os.devnull, "config", "--format", "json"]
-    return subprocess.run(command, cwd=Path(__file__).parents[2], env=passwords, capture_output=True, text=True)
+    return subprocess.run(
+        command, cwd=Path(__file__).parents[2], env=passwords | {"TZ": TZ}, capture_output=True, text=True
+    )
 
 
 def test_there_is_no_default_password():
     assert "REDIS_PASSWORD" in compose_config(POSTGRES_PASSWORD="one").stderr
     assert "POSTGRES_PASSWORD" in compose_config(REDIS_PASSWORD="two").stderr
+
+
+def test_the_cameras_time_zone_must_be_given_and_reaches_every_process():
+    passwords = {"POSTGRES_PASSWORD": "one", "REDIS_PASSWORD": "two"}
+    assert "TZ=Europe/London" in compose_config(TZ="", **passwords).stderr
+    services = json.loads(compose_config(**passwords).stdout)["services"]
+    assert {services[name]["environment"]["TZ"] for name in ("api", "worker")} == {"America/Mexico_City"}
 
 
 def test_only_the_api_is_published_and_commands_and_settings_exist():
