@@ -1,6 +1,7 @@
 """Reads a user's mask, as annotation tools and public data sets save them."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -8,18 +9,20 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from core.errors import AnalysisError
+from core.imaging.mask_classes import MOST_CLASSES, Choose, of_classes
 from core.imaging.refusals import failures_as_damage
 from core.values import Array
 
 _FORMATS = ("PNG", "TIFF", "GIF", "BMP", "JPEG", "PPM", "WEBP", "JPEG2000")
-# Up to this many levels are classes. More come from compression or soft edges.
-_MOST_CLASSES = 16
 _MOST_GREY_SHARE = 0.2
 _STRIP_ROWS = 128
 
 
-def read_mask(path: Path, size: tuple[int, int], *, name: str) -> Array:
-    """A boolean mask that must be (width, height) as displayed. `name` is what the user knows the file as."""
+def read_mask(path: Path, size: tuple[int, int], *, name: str, choose: Choose | None = None) -> Array:
+    """A boolean mask that must be (width, height) as displayed. `name` is what the user knows the file as.
+
+    Of several classes, all are marks unless `choose` picks among them.
+    """
     with failures_as_damage():
         try:
             image = Image.open(path, formats=_FORMATS)
@@ -34,8 +37,12 @@ def read_mask(path: Path, size: tuple[int, int], *, name: str) -> Array:
             if image.size != size:
                 sizes = f"{image.width} x {image.height} pixels, but the photograph is {size[0]} x {size[1]}"
                 raise AnalysisError("mask_size_mismatch", f"`{name}` is {sizes}.")
-            levels = _levels(image)
-    return _marked(levels, name, is_lossy=image.format in ("JPEG", "MPO") or image.info.get("compression") == "jpeg")
+            is_lossy = image.format in ("JPEG", "MPO") or image.info.get("compression") == "jpeg"
+            marked = _marked(_levels(image), name, is_lossy=is_lossy)
+            if choose is None:
+                return marked
+            mode = image.mode if image.mode.startswith(("I", "F", "1")) else "L" if image.mode[0] == "L" else "RGB"
+            return of_classes(marked, partial(_strips, image, mode), choose, is_soft=is_lossy)
 
 
 def marks_in(values: Array, *, name: str) -> Array:
@@ -47,10 +54,10 @@ def _marked(levels: Array, name: str, *, is_lossy: bool) -> Array:
     counts = cv2.calcHist([levels], [0], None, [256], [0, 256]).ravel()
     used = np.flatnonzero(counts)
     # A fine JPEG rings by only a few levels, which would pass for classes.
-    if len(used) <= _MOST_CLASSES and not is_lossy:
+    if len(used) <= MOST_CLASSES and not is_lossy:
         return levels > 0
     top = int(used[-1])
-    if len(used) > _MOST_CLASSES and counts[top // 4 : 3 * top // 4].sum() > _MOST_GREY_SHARE * levels.size:
+    if len(used) > MOST_CLASSES and counts[top // 4 : 3 * top // 4].sum() > _MOST_GREY_SHARE * levels.size:
         raise AnalysisError("not_a_mask", f"`{name}` is shaded like a photograph. A mask is black outside its marks.")
     return levels > top // 2
 

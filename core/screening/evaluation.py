@@ -1,6 +1,8 @@
 """Scores a job's mask against ground truth that a user supplies."""
 
 from base64 import b64encode
+from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -13,11 +15,18 @@ from core.imaging.frame import upload_mask
 from core.imaging.marked_masks import read_mask
 from core.pipeline.analysed import AnalysedPhotograph
 from core.pipeline.catalogue import LAYERS
+from core.pipeline.result import Result
 from core.screening.scoring import LesionScores, PixelScores, lesion_scores, pixel_scores
 from core.values import Array, Section, one_of
 
 _PREVIEW_SIDE_PX = 2048
 _ANALYSIS_OF = {layer.name: analysis for analysis, layer in LAYERS}
+# As DRIVE's and HRF's labels are painted. The other colours mark crossings and doubts, which count as both kinds.
+_VESSEL_COLOURS = {"arteries": "red", "veins": "blue"}
+_BOTH_KINDS = {"green", "magenta", "white"}
+# A mask's classes are their parts: arteries and veins, or the rim and the cup.
+_WHOLES = ("vessels", "disc")
+ALL_CLASSES = "all"
 
 Subject = Annotated[str, one_of(_ANALYSIS_OF)]
 
@@ -40,11 +49,10 @@ def evaluate(
     within_file: Path | None = None,
     *,
     preview: bool = False,
+    classes: Collection[str] = (),
 ) -> Evaluation:
-    section = _ANALYSIS_OF[subject].of(source.result)
-    if not section:
-        raise AnalysisError("not_analysed", f"The job has no `{subject}` result to score.")
-    truth = read_mask(truth_file, source.size(), name="mask")
+    section = _section_to_score(source.result, subject)
+    truth = read_mask(truth_file, source.size(), name="mask", choose=partial(_matching, subject, set(classes)))
     if np.count_nonzero(truth) > truth.size / 2:
         raise AnalysisError("mask_inverted", "`mask` marks most of the photograph. Its background must be black.")
     within = read_mask(within_file, source.size(), name="within") if within_file else upload_mask(source.fov)
@@ -60,6 +68,39 @@ def evaluate(
         pixels=pixel_scores(found, truth, within),
         lesions=lesion_scores(found, truth, within),
         preview_png=_preview(truth, source.size(_PREVIEW_SIDE_PX)) if preview else None,
+    )
+
+
+def _section_to_score(result: Result, subject: Subject) -> Section:
+    analysis = _ANALYSIS_OF[subject]
+    section: Section | None = analysis.of(result)
+    if not section:
+        why = "".join(f" {each.detail}" for each in result.skipped if each.analysis == analysis.name)
+        raise AnalysisError("not_analysed", f"The job has no `{subject}` result to score.{why}")
+    if section.says_nothing:
+        quality = result.quality
+        cause = section.why_blank or ("undecided" if quality.rules_out else "poor_photograph")
+        raise AnalysisError(
+            "mask_withheld",
+            f"The job withheld its `{subject}` mask ({cause.replace('_', ' ')}), so there is nothing to score. "
+            f"The quality method `{quality.method}` gave the photograph {quality.score} of 5.",
+            cause=cause,
+        )
+    return section
+
+
+def _matching(subject: Subject, asked: set[str], classes: list[str]) -> Collection[str]:
+    """Which of a mask's several classes are the subject."""
+    if asked == {ALL_CLASSES} or (not asked and subject in _WHOLES):
+        return classes
+    if asked and asked <= set(classes):
+        return asked
+    if not asked and subject in _VESSEL_COLOURS and set(classes) - _BOTH_KINDS == set(_VESSEL_COLOURS.values()):
+        return {_VESSEL_COLOURS[subject], *_BOTH_KINDS}
+    raise AnalysisError(
+        "several_classes",
+        f"`mask` has the classes {', '.join(classes)}. Give those that mark `{subject}` as `classes`, or give `all`.",
+        classes=classes,
     )
 
 

@@ -37,6 +37,13 @@ class EvaluationFields(BaseModel):
 
     subject: Subject = Field(default="exudates", description="Which of the job's masks to score.")
     preview: bool = Field(default=False, description="Also return `mask` as a PNG of 2048 pixels at most, to show it.")
+    classes: str = Field(
+        default="",
+        max_length=200,
+        description="Which of a mask's several colours or levels mark the subject, or `all`. A refusal names them. "
+        "By default, red is arteries and blue is veins, and all are `vessels` or `disc`.",
+        examples=["1,3", "red,#800000"],
+    )
 
 
 _FORM = Form(
@@ -50,8 +57,10 @@ _FORM = Form(
 async def evaluate_job(caller: Authenticated, source: JobSource) -> Evaluation:
     """Pixel-level and lesion-level scores against your own mask. Nothing is stored."""
     async with _FORM.receive(caller) as form:
-        fields = form.fields
-        return await caller.compute(lambda: evaluate(source, fields.subject, *form.paths, preview=fields.preview))
+        fields, classes = form.fields, form.fields.classes.lower().replace(",", " ").split()
+        return await caller.compute(
+            lambda: evaluate(source, fields.subject, *form.paths, preview=fields.preview, classes=classes)
+        )
 
 
 class Outline(BaseModel):
