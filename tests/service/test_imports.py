@@ -1,4 +1,5 @@
 from contextlib import suppress
+from datetime import timedelta
 from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
@@ -37,7 +38,8 @@ def pacs(store, clinic):
         query, last = parse_qs(address.query), address.path.split("/")[-1]
         if last == "changes":
             log = [{"Seq": n, **change} for n, change in enumerate(map(change_of, server.instances), 1)]
-            return reply(200, {"Changes": log[int(query.get("since", [-1])[0]) :], "Last": len(log), "Done": True})
+            page = [each for each in log[int(query.get("since", [-1])[0]) :] if each["Seq"] not in server.uncommitted]
+            return reply(200, {"Changes": page, "Last": len(log), "Done": True})
         if address.path.startswith("/instances/"):
             instance = next(each for each in server.instances if str(id(each)) == address.path.split("/")[2])
             if last == "file":
@@ -53,7 +55,7 @@ def pacs(store, clinic):
 
     store.settings = store.settings.model_copy(update={"orthanc_poll_s": 3600})
     with listening() as server:
-        server.answer, server.instances, server.broken = answer, [], {}
+        server.answer, server.instances, server.broken, server.uncommitted = answer, [], {}, set()
         with store.database.write() as connection:
             update_clinic(connection, clinic, pacs_url=server.url)
         yield server
@@ -191,6 +193,22 @@ def test_a_photograph_that_the_feed_cannot_read_is_counted_and_can_be_found(stor
     assert [each.orthanc_id for each in caplog.records if hasattr(each, "code")] == [change_of(pacs.instances[0])["ID"]]
     with store.read() as connection:
         assert connection.execute(tallies.select().filter_by(name="pacs_fetch_ended", label="failed")).first()
+
+
+def test_a_change_that_commits_after_later_ones_is_not_skipped(store, clinic, pacs, monkeypatch):
+    pacs.instances += [photograph(SOPInstanceUID=f"2.25.{number}") for number in range(1, 6)]
+    pacs.uncommitted = {1, 3, 4}
+    feed = step(store, new_feed(store, clinic, pacs))
+    assert analysed_uids(store, clinic) == ["2.25.2", "2.25.5"]
+    pacs.uncommitted = {1, 4}
+    assert list(step(store, feed).state["holes"]) == ["1", "4"]
+    assert analysed_uids(store, clinic) == ["2.25.2", "2.25.3", "2.25.5"]
+
+    # However long the feed was away, it looks once more before it gives a number up.
+    monkeypatch.setattr(orthanc, "_HOLE_PATIENCE", timedelta(0))
+    pacs.uncommitted = {4}
+    assert step(store, feed).state["holes"] == {}
+    assert analysed_uids(store, clinic) == ["2.25.1", "2.25.2", "2.25.3", "2.25.5"]
 
 
 def test_a_feed_keeps_its_place_when_it_ends_or_is_set_again(store, clinic, pacs):

@@ -6,13 +6,17 @@ moment, but this log can.
 
 import logging
 import time
+from collections.abc import Container, Iterator
 from datetime import datetime, timedelta
 from functools import partial
+
+from pydantic import Field
 
 from clinical.fields import JobFields
 from core.imaging.photograph import identity_from
 from core.values import Frozen
 from store.clinics import clinic_settings
+from store.clock import DATABASE_CLOCK
 from store.records import Draft, Record, Urgency, list_records
 from store.store import Store
 from store.tallies import tally
@@ -35,6 +39,10 @@ _CAMERA_MODALITIES = ("OP", "XC", "OT")
 # A rebuilt Orthanc may have another time zone, or a wrong clock.
 _CLOCK_SLACK = timedelta(days=2)
 _FETCH_REVIVAL_S = 6 * 3600
+# On PostgreSQL an entry is numbered when it is written, and seen only once that commits, perhaps after later ones.
+# Most numbers that never come are those of deleted instances. Orthanc has 50 writers by default.
+_HOLE_PATIENCE = timedelta(minutes=10)
+_MOST_HOLES = 1000
 
 
 class FeedInput(Frozen):
@@ -53,6 +61,8 @@ class Position(Frozen):
     """The entry numbered `after`. Another under its number means that the log is another."""
     not_before: datetime | None = None
     """A log restored from a backup begins with entries that have been dealt with."""
+    holes: dict[int, datetime] = Field(default_factory=dict)
+    """Lower numbers that the log lacked, and when each was passed."""
     failures: int = 0
     last_error: str | None = None
 
@@ -70,7 +80,12 @@ class Position(Frozen):
         return Position(after=0, not_before=self.change.date - _CLOCK_SLACK if self.change else self.not_before)
 
     def past(self, change: Change) -> "Position":
-        return Position(after=change.sequence, change=change, not_before=self.not_before)
+        skipped = range(self.after + 1, change.sequence)[-_MOST_HOLES:]
+        holes = sorted((self.holes | dict.fromkeys(skipped, DATABASE_CLOCK.read())).items())[-_MOST_HOLES:]
+        return Position(after=change.sequence, change=change, not_before=self.not_before, holes=dict(holes))
+
+    def without_holes(self, closed: Container[int]) -> "Position":
+        return self.model_copy(update={"holes": {each: at for each, at in self.holes.items() if each not in closed}})
 
     def is_arrival(self, change: Change) -> bool:
         return change.type == "NewInstance" and change.date >= (self.not_before or change.date)
@@ -109,12 +124,17 @@ def follow(store: Store, feed: Record) -> Outcome:
         if position.is_lost_in(page):
             log.warning("Orthanc's log of changes has been replaced, and is followed from its start")
             return _again(position.from_the_start(), 0)
-        for change in [each for each in page.entries if each.sequence > position.after]:
+        expired = {each for each, at in position.holes.items() if DATABASE_CLOCK.read() > at + _HOLE_PATIENCE}
+        late = _in_holes(orthanc, sorted(position.holes)) if page.done else ()
+        for change in [*late, *(each for each in page.entries if each.sequence > position.after)]:
             if position.is_arrival(change) and (one_by_one or not _try_to_take(store, feed, orthanc, fields, change)):
                 _set_aside(store, feed, change)
-            position = position.past(change)
+            is_late = change.sequence in position.holes
+            position = position.without_holes({change.sequence}) if is_late else position.past(change)
             if time.monotonic() > deadline:
                 return _again(position, 0)
+        if page.done:
+            position = position.without_holes(expired)
     except RemoteError as error:
         if position.last_error != error.detail:
             log.warning("Orthanc's changes cannot be followed", extra={"code": error.code, "http_status": error.status})
@@ -139,6 +159,14 @@ def revive_feed(transaction: Transaction, event: Event, record: Record) -> None:
         transaction.schedule(record.id, transaction.settings.orthanc_poll_s, crashes=0, interruptions=0, state=state)
     elif (record.kind, event, record.status) == (ORTHANC_FETCH, "ended", "failed"):
         transaction.schedule(record.id, _FETCH_REVIVAL_S, crashes=0, interruptions=0)
+
+
+def _in_holes(orthanc: Orthanc, holes: list[int]) -> Iterator[Change]:
+    """The entries that have come under these numbers, which are in order."""
+    while holes:
+        page = orthanc.changes(since=holes[0] - 1)
+        yield from (each for each in page.entries if each.sequence in holes)
+        holes = [] if page.done or not page.entries else [each for each in holes if each > page.entries[-1].sequence]
 
 
 def _connect(store: Store, record: Record) -> tuple[Orthanc, JobFields]:
