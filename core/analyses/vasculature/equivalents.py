@@ -49,16 +49,24 @@ def equivalent(segments: Segments, ring: Ring, factor: float) -> float | None:
     It is worked out on each of several circles in the ring, and averaged. So a vessel counts once however many
     segments it has, and a fork that lies just in or just out of the ring changes little.
     """
-    distances = np.abs(segments.lines.points - complex(ring.x, ring.y))
-    inside = (distances >= ring.inner_radius_px) & (distances <= ring.outer_radius_px)
-    widths = segments.typical_widths(inside)
-    nearest, farthest = (extreme.reduceat(distances, segments.lines.first) for extreme in (np.minimum, np.maximum))
-    radii = _radii(ring.inner_radius_px, ring.outer_radius_px)
-    crossing = (widths[(nearest <= radius) & (radius < farthest)].tolist() for radius in radii)
-    found = np.array([joined(each, factor) for each in crossing if len(each) >= _FEWEST])
+    found = np.array([joined(each, factor) for each in crossing_widths(segments, ring) if len(each) >= _FEWEST])
     if 2 * len(found) < _CIRCLES:
         return None
     return float(middle_means(found, np.zeros(len(found), int), otherwise=np.zeros(1))[0])
+
+
+def crossing_widths(segments: Segments, ring: Ring) -> list[list[float]]:
+    """For each of the circles, the widths of the segments that cross it."""
+    distances = np.abs(segments.lines.points - complex(ring.x, ring.y))
+    widths = segments.typical_widths(in_ring(segments.lines.points, ring))
+    nearest, farthest = (extreme.reduceat(distances, segments.lines.first) for extreme in (np.minimum, np.maximum))
+    radii = _radii(ring.inner_radius_px, ring.outer_radius_px)
+    return [widths[(nearest <= radius) & (radius < farthest)].tolist() for radius in radii]
+
+
+def in_ring(points: Array, ring: Ring) -> Array:
+    distances = np.abs(points - complex(ring.x, ring.y))
+    return np.asarray((distances >= ring.inner_radius_px) & (distances <= ring.outer_radius_px))
 
 
 def _radii(inner: float, outer: float) -> Array:

@@ -24,13 +24,14 @@ _ROW = "%s,%.0f,%.1f,%.4f,%.1f,%.1f,%.1f,%.1f\r\n"
 
 
 def find_vasculature(scene: Scene) -> tuple[Vasculature, dict[str, bytes]]:
-    levels = tree.vessel_levels(scene)
-    of_arteries, of_veins = territories(levels, tree.vessel_kinds(scene))
+    levels, kinds = tree.vessel_levels(scene), tree.vessel_kinds(scene)
+    of_arteries, of_veins = territories(levels, kinds)
     if network.coarseness(scene.frame) < _HARMLESS_COARSENESS:
-        measured = measure_in(scene, part_of(levels, of_arteries), part_of(levels, of_veins))
+        measured = measure_in(scene, part_of(levels, of_arteries), part_of(levels, of_veins), kinds)
     else:
         # The network outlines a small upload's vessels in whole pixels, as experts do, and so up to half as wide again.
-        measured = measure_in(scene, *settle(*network.segment(scene.frame, as_if_sharp=True)))
+        sharp = network.segment(scene.frame, as_if_sharp=True)
+        measured = measure_in(scene, *settle(*sharp), sharp.kinds)
     figures = dict(measured.figures)
     section = Vasculature(method="network", model_version=weights_version(tree.WEIGHTS_FILE), **figures)
     return section, {
@@ -41,14 +42,14 @@ def find_vasculature(scene: Scene) -> tuple[Vasculature, dict[str, bytes]]:
     }
 
 
-def measure_in(scene: Scene, arteries: Array, veins: Array) -> Measured:
+def measure_in(scene: Scene, arteries: Array, veins: Array, kinds: Array | None = None) -> Measured:
     """Measures 8-bit layers of the scene's frame by its disc and scale. The ring is given in the upload's pixels."""
     if not scene.quality.gradable:
         return Measured.nothing("too_poor")
     fov, side, disc = scene.frame.fov, len(arteries), scene.anatomy.disc
     step = 2 * fov.radius_px / side
     in_layer = disc_in_layer(disc, fov, side) if disc else None
-    measured = measure(arteries, veins, in_layer, _readable(scene, side), step * scene.scale.um_per_px)
+    measured = measure(arteries, veins, in_layer, _readable(scene, side), step * scene.scale.um_per_px, kinds)
     if not (disc and (ring := measured.figures.ring)):
         return measured
     inner, outer = (round(radius * step, 1) for radius in (ring.inner_radius_px, ring.outer_radius_px))

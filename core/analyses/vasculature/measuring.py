@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.analyses.anatomy.result import Disc
+from core.analyses.vasculature.doubt import labels_are_doubtful
 from core.analyses.vasculature.equivalents import ARTERY_FACTOR, VEIN_FACTOR, equivalent, ring_around
 from core.analyses.vasculature.fractal import fractal_dimension
 from core.analyses.vasculature.lines import values_at
@@ -45,24 +46,32 @@ class Measured:
         return cls(Figures(reason=Blank.of(cause)), {})
 
 
-def measure(arteries: Array, veins: Array, disc: Disc | None, seen: Array, um_per_px: float) -> Measured:
+def measure(
+    arteries: Array, veins: Array, disc: Disc | None, seen: Array, um_per_px: float, kinds: Array | None = None
+) -> Measured:
     """Takes 8-bit layers and a boolean mask of one shape, which a photograph's field of view about fills.
 
-    The disc, the scale and the ring that is given back are all in their pixels.
+    The disc, the scale and the ring that is given back are all in their pixels. Where a network told the arteries
+    from the veins, `kinds` is its chances of each, and its labels are checked.
     """
     seen_px = np.count_nonzero(seen)
     if seen_px < _LEAST_SEEN * np.pi / 4 * min(seen.shape) ** 2:
         return Measured.nothing("field_unseen")
     ring, cause = _ring(disc, seen)
+    of_arteries, of_veins = (_on_the_retina(segments_of(each, um_per_px), disc, seen) for each in (arteries, veins))
     trees, listings, equivalents_um = [], {}, []
-    for kind, levels, factor in (("artery", arteries, ARTERY_FACTOR), ("vein", veins, VEIN_FACTOR)):
-        segments = _on_the_retina(segments_of(levels, um_per_px), disc, seen)
+    for kind, levels, segments, factor in (
+        ("artery", arteries, of_arteries, ARTERY_FACTOR),
+        ("vein", veins, of_veins, VEIN_FACTOR),
+    ):
         listings[kind] = _listing(segments, um_per_px)
         density = np.count_nonzero((levels >= INSIDE) & seen) / seen_px
         trees.append(_tree(listings[kind], segments.lines.points, density, seen, um_per_px))
         found_px = equivalent(segments, ring, factor) if ring and not cause else None
         equivalents_um.append(round(found_px * um_per_px, 1) if found_px else None)
 
+    if ring and not cause and kinds is not None and labels_are_doubtful(of_arteries, of_veins, ring, kinds, len(veins)):
+        return Measured(Figures(ring=ring, reason=Blank.of("doubtful_labels")), listings)
     crae_um, crve_um = equivalents_um
     if None in equivalents_um or Tree() in trees:
         cause = cause or "too_few_vessels"

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from core.values import Frozen, Point, Section
 
-Cause = Literal["too_poor", "field_unseen", "no_disc", "disc_cut", "ring_unseen", "too_few_vessels"]
+Cause = Literal["too_poor", "field_unseen", "no_disc", "disc_cut", "ring_unseen", "too_few_vessels", "doubtful_labels"]
 _DETAILS: dict[Cause, str] = {
     "too_poor": "The photograph is too poor to measure its vessels.",
     "field_unseen": "Less than half of the photograph's circle can be read.",
@@ -14,6 +14,7 @@ _DETAILS: dict[Cause, str] = {
     "disc_cut": "The edge of the photograph cuts the optic disc, so the measuring ring cannot be placed.",
     "ring_unseen": "Less than half of the measuring ring around the optic disc can be read.",
     "too_few_vessels": "Too few arteries or veins were found.",
+    "doubtful_labels": "The widest vessels cannot be told apart surely as arteries and veins.",
 }
 
 

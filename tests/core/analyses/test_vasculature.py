@@ -196,3 +196,24 @@ def test_a_part_of_a_layer_is_stored_as_it_was_measured():
     files = store_layer("whole", whole) | store_part("part", inside, of="whole")
     assert np.array_equal(load_layer(files, "part"), part_of(to_levels(whole), inside))
     assert np.array_equal(load_layer(files, "whole"), to_levels(whole))
+
+
+def judged(arteries, veins, sureness=0.95):
+    """The figures when the network gives each vessel's label this chance."""
+    drawn_as = np.array(
+        [cv2.resize(cv2.dilate(each, None, iterations=4), (512, 512)) > 0 for each in (arteries, veins)]
+    )
+    kinds = np.where(drawn_as, sureness, 1 - sureness).astype(np.float32)
+    return measure(arteries, veins, DISC, np.ones(arteries.shape, bool), UM_PER_PX, kinds).figures
+
+
+def test_sure_labels_leave_the_figures_as_they_are(layers):
+    assert judged(*layers) == measured(*layers, disc=DISC).figures
+
+
+def test_no_figure_is_given_when_the_network_is_unsure_or_calls_the_widest_vein_an_artery(layers):
+    widest, *others = spokes((22, 17, 15, 12, 10, 9), 26)
+    mislabelled = drawn(*spokes(ARTERY_WIDTHS_PX, 0), widest), drawn(*others)
+    for found in (judged(*layers, sureness=0.6), judged(*mislabelled)):
+        assert (found.avr, found.crae_um, found.crve_um, found.arteries, found.veins) == (None,) * 3 + (Tree(),) * 2
+        assert found.reason.code == "doubtful_labels" and found.ring
