@@ -12,14 +12,17 @@ from sklearn.svm import LinearSVC
 from benchmarks.accuracy.figures import auc
 from core.analyses.anatomy import disc_match, side_windows
 from core.analyses.quality import symmetry
-from core.analyses.vessels.skeleton import vessel_skeleton
+from core.analyses.vessels.skeleton import skeleton_among_lesions
 from core.imaging.frame import VERDICT_SIDE_PX
 from core.networks import WEIGHTS
 from core.values import Array
-from training.common.datasets import Sample, samples
+from training.common.datasets import Sample, samples, spread
 from training.symmetry.windows import fit_windows
 
 _GRADES = ("reject", "usable", "good")
+# Other cameras' photographs, many of diseased eyes. Experts graded or outlined them, so they are usable or good.
+_READABLE = len(_GRADES)
+_MOST_READABLE = {"idrid_graded": 120, "drishti": 40}
 _PENALTY = 0.01
 _TEMPLATE_SETS = ("drishti", "idrid_lesions")
 _TEMPLATE_PX = 65
@@ -27,16 +30,19 @@ _TEMPLATE_PX = 65
 
 def _features(sample: Sample) -> Array:
     frame = sample.frame(VERDICT_SIDE_PX)
-    return symmetry.features(vessel_skeleton(frame), frame.mask)
+    return symmetry.features(skeleton_among_lesions(frame), frame.mask)
 
 
 def _fit_machines(features: Array, grades: Array) -> tuple[Array, Array]:
     """Weights and biases that apply to features as they are, with the normalisation folded in."""
     scaler = StandardScaler().fit(features)
-    machines = LinearSVC(C=_PENALTY, class_weight="balanced", dual=False, tol=1e-8)
-    machines.fit(scaler.transform(features), grades)
-    weights = machines.coef_ / scaler.scale_
-    return weights, machines.intercept_ - weights @ scaler.mean_
+    machines = []
+    for grade in range(len(_GRADES)):
+        known = (grades != _READABLE) | (grade == 0)
+        machine = LinearSVC(C=_PENALTY, class_weight="balanced", dual=False, tol=1e-8)
+        machines.append(machine.fit(scaler.transform(features[known]), grades[known] == grade))
+    weights = np.concatenate([machine.coef_ for machine in machines]) / scaler.scale_
+    return weights, np.concatenate([machine.intercept_ for machine in machines]) - weights @ scaler.mean_
 
 
 def _boundary(leanings: Array, above: Array) -> float:
@@ -52,7 +58,8 @@ def fit_grader(features: Array, grades: Array, patients: Array) -> symmetry.Grad
         weights, biases = _fit_machines(features[seen], grades[seen])
         leanings[unseen] = symmetry.leaning(features[unseen] @ weights.T + biases)
     low, high = np.percentile(leanings, (1, 99))
-    knots = np.array([low, _boundary(leanings, grades > 0), _boundary(leanings, grades > 1), high])
+    graded = grades != _READABLE
+    knots = np.array([low, _boundary(leanings, grades > 0), _boundary(leanings[graded], grades[graded] > 1), high])
     retake = leanings < knots[1]
     print(
         f"cross-validated: AUC {auc(grades > 0, leanings):.3f}, rejects retaken {retake[grades == 0].mean():.1%}, "
@@ -76,14 +83,19 @@ def fit_template() -> Array:
     return np.asarray((mean + mean[:, ::-1]) / 2, np.float32)
 
 
-def main() -> None:
-    graded = samples("eyeq", "train")
-    grader = fit_grader(
-        np.array([_features(sample) for sample in graded]),
-        np.array([_GRADES.index(sample.labels["quality"]) for sample in graded]),
-        np.array([sample.labels["patient"] for sample in graded]),
+def train_grader() -> symmetry.Grader:
+    graded = [(sample, _GRADES.index(sample.labels["quality"])) for sample in samples("eyeq", "train")]
+    for name, most in _MOST_READABLE.items():
+        graded += [(sample, _READABLE) for sample in spread(samples(name, "train"), most)]
+    return fit_grader(
+        np.array([_features(sample) for sample, _ in graded]),
+        np.array([grade for _, grade in graded]),
+        np.array([sample.patient for sample, _ in graded]),
     )
-    np.savez(WEIGHTS / symmetry.WEIGHTS_FILE, **asdict(grader))
+
+
+def main() -> None:
+    np.savez(WEIGHTS / symmetry.WEIGHTS_FILE, **asdict(train_grader()))
     np.save(WEIGHTS / disc_match.WEIGHTS_FILE, fit_template())
     np.save(WEIGHTS / side_windows.WEIGHTS_FILE, fit_windows())
 

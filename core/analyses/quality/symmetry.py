@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from scipy.special import softmax
 
-from core.analyses.vessels.skeleton import global_density, vessel_skeleton
+from core.analyses.vessels.skeleton import global_density, skeleton_among_lesions
 from core.imaging.frame import Frame
 from core.networks import WEIGHTS, weights_version
 from core.values import Array
@@ -52,7 +52,7 @@ def features(skeleton: Array, mask: Array) -> Array:
 
 def score(frame: Frame) -> float:
     """A verdict frame's quality, from 1 to 5."""
-    return _grader().score(features(vessel_skeleton(frame), frame.mask))
+    return _grader().score(features(skeleton_among_lesions(frame), frame.mask))
 
 
 @cache

@@ -16,6 +16,11 @@ _MIN_OBJECT_SHARE = 0.001
 # In a blurred picture without noise, the lowest coefficients are faint smears that would join up like vessels.
 _MIN_CONTRAST = 0.022
 _MIN_DEPTH_LEVELS = 0.7
+# For a retina with lesions, which break its vessels into pieces. Chosen by cross-validation on train photographs.
+_BACKGROUND_PX = 31
+_BLACK_LEVEL = 8
+_MIN_LOG_CONTRAST = 0.015
+_MIN_PIECE_SHARE = 0.0003
 
 
 def vessel_skeleton(frame: Frame) -> Array:
@@ -28,10 +33,25 @@ def vessel_skeleton(frame: Frame) -> Array:
     if not inside.any():
         return inside
     green = extend_outwards(frame.rgb[..., 1], inside)
-    detail = wavelet_detail(green, 1, 3)
-    visible = detail < -max(_MIN_CONTRAST * np.median(green[inside]), _MIN_DEPTH_LEVELS)
-    darkest = cv2.medianBlur((lowest(detail, inside, _VESSEL_SHARE) & visible).astype(np.uint8), 3) > 0
-    vessels = without_specks(darkest, _MIN_OBJECT_SHARE * darkest.size)
+    min_depth = max(_MIN_CONTRAST * float(np.median(green[inside])), _MIN_DEPTH_LEVELS)
+    return _skeleton(green, inside, min_depth, _MIN_OBJECT_SHARE)
+
+
+def skeleton_among_lesions(frame: Frame) -> Array:
+    """The same with bright spots levelled, since the dark halos of their coefficients would use up the share."""
+    inside = frame.inner_mask(_RIM_PX)
+    if not inside.any():
+        return inside
+    green = extend_outwards(frame.rgb[..., 1], inside)
+    levelled = np.minimum(green, cv2.medianBlur(green, _BACKGROUND_PX))
+    min_depth = max(_MIN_LOG_CONTRAST, _MIN_DEPTH_LEVELS / max(1.0, float(np.median(green[inside]))))
+    return _skeleton(np.log(levelled + np.float32(_BLACK_LEVEL)), inside, min_depth, _MIN_PIECE_SHARE)
+
+
+def _skeleton(image: Array, inside: Array, min_depth: float, min_object_share: float) -> Array:
+    detail = wavelet_detail(image, 1, 3)
+    darkest = cv2.medianBlur((lowest(detail, inside, _VESSEL_SHARE) & (detail < -min_depth)).astype(np.uint8), 3) > 0
+    vessels = without_specks(darkest, min_object_share * darkest.size)
     solid = cv2.dilate(vessels.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
     skeleton: Array = skeletonize(solid) & inside  # type: ignore[no-untyped-call]
     return skeleton

@@ -11,7 +11,7 @@ from core.analyses.anatomy.template import find_anatomy
 from core.analyses.quality import symmetry
 from core.analyses.vessels import fcm, iuwt
 from core.analyses.vessels.shapes import extend_outwards
-from core.analyses.vessels.skeleton import vessel_skeleton
+from core.analyses.vessels.skeleton import skeleton_among_lesions, vessel_skeleton
 from core.imaging.frame import from_layer, prepare_frame
 from core.imaging.photograph import Photograph
 
@@ -104,6 +104,17 @@ def test_symmetry_features_see_a_lost_half():
     )
     assert whole_imbalance == 0 < imbalance
     assert density == pytest.approx(whole_density / np.sqrt(2))
+
+
+def test_exudates_take_little_from_the_skeleton_or_add_little_to_it():
+    clean, spots = cv2.pyrDown(photograph()), np.zeros((706, 706), np.uint8)
+    for centre in np.random.default_rng(0).integers(150, 550, (400, 2)).tolist():
+        cv2.circle(spots, centre, 3, (60,), cv2.FILLED)
+    spotted = cv2.add(clean, cv2.merge([cv2.GaussianBlur(spots, (0, 0), 1)] * 3))
+    before, after = (skeleton_among_lesions(framed(each)) for each in (clean, spotted))
+    near_before, near_after = (cv2.dilate(each.view(np.uint8), None, iterations=2) > 0 for each in (before, after))
+    assert near_after[before].mean() > 0.8 and near_before[after].mean() > 0.9
+    assert symmetry.score(framed(spotted)) > 3.5
 
 
 def test_symmetry_score_ignores_mirroring_and_size():
