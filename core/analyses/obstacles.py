@@ -46,7 +46,7 @@ NEEDS_COLOUR = Obstacle(
 )
 WIDE_FIELD = Obstacle(
     "wide_field",
-    "Lesions are too small to judge in a wide-field photograph. Take a 30 to 50 degree one.",
+    "Lesions cannot be judged in a wide-field photograph, or in a part of one. Take a 30 to 50 degree one.",
     lambda look: bool(look.anatomy and look.anatomy.wide_field),
     advice="Take a 30 to 50 degree photograph as well: a wide-field one cannot be screened for disease.",
 )
