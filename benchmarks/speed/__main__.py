@@ -58,7 +58,7 @@ def production(folder: Path) -> Iterator[Row]:
         _warmed(deployment.api) as client,
     ):
         yield from _of_either(deployment, client)
-        yield replace(footprint.polling(deployment.api, client), must=450)
+        yield replace(footprint.polling(deployment.api, client), must=500)
 
 
 def features(folder: Path) -> Iterator[Row]:

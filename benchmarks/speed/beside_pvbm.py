@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.accuracy.figures import table
 from benchmarks.accuracy.running import analyse
+from benchmarks.speed.measures import require
 from core.analyses.anatomy.result import Disc
 from core.analyses.vasculature.finding import disc_in_layer
 from core.analyses.vasculature.measuring import measure
@@ -53,8 +54,9 @@ def _row(sample: Sample) -> tuple[str, ...]:
     disc, seen = disc_in_layer(anatomy.disc, fov, _SIDE_PX), frame_mask(fov, _SIDE_PX)
     began = time.process_time()
     arteries, veins = (mask * np.uint8(255) for mask in masks)
-    measure(arteries, veins, disc, seen, scale.um_per_px * 2 * fov.radius_px / _SIDE_PX)
+    measured = measure(arteries, veins, disc, seen, scale.um_per_px * 2 * fov.radius_px / _SIDE_PX)
     ours_s = time.process_time() - began
+    require(measured.figures.avr, "the equivalents were not worked out")
     theirs_s = _by_pvbm(masks, disc)
     return sample.path.stem, f"{ours_s:.3f}", f"{theirs_s:.1f}", f"{theirs_s / ours_s:.0f}"
 

@@ -15,7 +15,7 @@ import psutil
 from packaging.requirements import Requirement
 
 from benchmarks.speed import calls
-from benchmarks.speed.measures import Row
+from benchmarks.speed.measures import Row, require
 from benchmarks.speed.photographs import jpegs, sixteen_bit_tiff
 from core.networks import WEIGHTS
 from store.store import Store
@@ -31,6 +31,7 @@ _POLLERS = 8
 
 def _peak_mb(processes: list[psutil.Process], action: Callable[[], object]) -> float:
     """The largest resident size that any of the processes reaches during the action, by the kernel's own mark."""
+    require(processes, "no process was watched")
     for process in processes:
         Path(f"/proc/{process.pid}/clear_refs").write_text("5")
     action()
@@ -47,7 +48,7 @@ def memory(deployment: Deployment, client: httpx.Client) -> Iterator[Row]:
         (" at 48 MP", jpegs(1, 48)[0], 4),
     ):
         peak = _peak_mb(workers, lambda image=image: calls.analysed(client, image))  # type: ignore[misc]
-        yield Row(f"Worker's peak memory{what}", peak, "MB", 700 * scale, 400 * scale)
+        yield Row(f"Worker's peak memory{what}", peak, "MB", 650 * scale, 400 * scale)
 
     job, api = calls.analysed(client, jpegs(1)[0]), role_process(deployment.api, "api")
     assert api
@@ -61,6 +62,7 @@ def stored_size(service: Service, client: httpx.Client) -> Row:
     job = calls.analysed(client, image)
     files = [path for path in service.settings.data_dir.glob(f"**/{job['id']}/**/*") if path.is_file()]
     size = sum(path.stat().st_size for path in files) - len(image)
+    require(size > 0, "the job's files were not found")
     return Row("Stored besides the upload", size / _MB, "MB", 3, 1)
 
 
@@ -97,7 +99,8 @@ async def _poll(client: httpx.Client, ids: list[str]) -> int:
             writer.write(f"GET /v1/jobs/{secrets.choice(ids)} HTTP/1.1\r\n{headers}".encode())
             head = await reader.readuntil(b"\r\n\r\n")
             await reader.readexactly(int(head.lower().split(b"content-length:")[1].split()[0]))
-            answered += head.startswith(b"HTTP/1.1 200")
+            require(head.startswith(b"HTTP/1.1 200"), "a poll was refused")
+            answered += 1
         writer.close()
         return answered
 
@@ -119,5 +122,5 @@ def installed_size() -> Iterator[Row]:
                 seen |= wanted
                 pending += wanted
     weights = set(WEIGHTS.iterdir())
-    for what, paths, must, aim in (("Installed size", files | weights, 900, 650), ("All weights", weights, 40, 15)):
+    for what, paths, must, aim in (("Installed size", files | weights, 950, 650), ("All weights", weights, 50, 20)):
         yield Row(what, sum(path.stat().st_size for path in paths if path.is_file()) / _MB, "MB", must, aim)

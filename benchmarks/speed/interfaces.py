@@ -8,7 +8,7 @@ from pathlib import Path
 import httpx
 
 from benchmarks.speed import calls
-from benchmarks.speed.measures import Row, median_f
+from benchmarks.speed.measures import Row, median_f, require
 from benchmarks.speed.photographs import as_dicom, jpegs
 from tests.kit.programs import Service
 
@@ -33,6 +33,7 @@ def _store(client: httpx.Client, stored: list[calls.Job]) -> Callable[[bytes], N
         media_type = 'multipart/related; type="application/dicom"; boundary=part'
         client.post("/dicomweb/studies", content=body, headers={"Content-Type": media_type}).raise_for_status()
         stored.append(calls.ended(client, client.get("/v1/jobs?limit=1").json()["data"][0]))
+        require(stored[-1]["input"]["sop_instance_uid"].encode() in instance, "the instance became no job")
 
     return store
 
@@ -41,4 +42,6 @@ def _command_line_f(service: Service, *, files: int, runs: int) -> float:
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as out:
         for index, image in enumerate(jpegs(files)):
             Path(folder, f"{index}.jpg").write_bytes(image)
-        return median_f(lambda path: service.run("analyze", path, "--out", out).check_returncode(), [folder] * runs)
+        took = median_f(lambda path: service.run("analyze", path, "--out", out).check_returncode(), [folder] * runs)
+        require(len(list(Path(out).glob("*/exudates.png"))) == files, "not every file was screened")
+        return took

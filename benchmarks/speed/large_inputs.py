@@ -7,17 +7,19 @@ import httpx
 
 from benchmarks.speed import calls
 from benchmarks.speed.console import screen_f
-from benchmarks.speed.measures import Row, median_f, timed_f
+from benchmarks.speed.measures import Row, median_f, require, timed_f
 from benchmarks.speed.photographs import jpegs, with_spots
 
+_SPOTS, _FEWEST_FOUND = 6000, 1000
 _VISITS = 50
 
 
 def many_lesions(client: httpx.Client) -> Iterator[Row]:
     jobs: list[calls.Job] = []
-    took = median_f(lambda image: jobs.append(calls.analysed(client, image)), [with_spots(*jpegs(1), count=6000)] * 3)
+    took = median_f(lambda image: jobs.append(calls.analysed(client, image)), [with_spots(_SPOTS)] * 3)
     count = sum(section["count"] for section in jobs[0]["result"].values() if section and "lesions" in section)
-    yield Row(f"A retina with {count:,} painted lesions: all analyses", took, "F")
+    require(count >= _FEWEST_FOUND, f"only {count} of {_SPOTS} painted spots were found")
+    yield Row(f"A retina in which {count:,} painted lesions are found: all analyses", took, "F")
     yield Row("Its overlay", median_f(partial(calls.download, client, name="overlay.jpg"), jobs), "F")
     yield Row("Its comparison with a copy", timed_f(partial(calls.compared, client), jobs[:2]), "F")
     yield Row("Its page in the console", screen_f(client, f"jobs/{jobs[0]['id']}"), "F")
@@ -33,6 +35,8 @@ def many_visits(client: httpx.Client) -> Iterator[Row]:
         exams.append(calls.examined(client, [image], **fields))
 
     took = [timed_f(visit, number) for number in range(_VISITS)]
+    require(len({(exam["id"], exam["patient_id"]) for exam in exams}) == _VISITS, "the visits were merged")
+    require(len({exam["patient_id"] for exam in exams}) == 1, "the visits are of several patients")
     yield Row("A patient's third visit, one 0.3 MP photograph", took[2], "F")
     yield Row("Their fiftieth", took[-1], "F")
     patient = f"patients/{exams[-1]['patient_id']}"

@@ -27,9 +27,9 @@ PAPER_METHODS = (
 
 def alone(client: httpx.Client) -> Iterator[Row]:
     quality = partial(calls.analysed, client, analyses="quality")
-    yield Row(VERDICT, median_f(quality, jpegs(11)), "F", 0.06, 0.03)
+    yield Row(VERDICT, median_f(quality, jpegs(11)), "F", 0.045, 0.025)
     everything = median_f(partial(calls.with_masks, client), jpegs(9))
-    yield Row(ALL_RESULTS, everything, "F", 0.33, 0.18)
+    yield Row(ALL_RESULTS, everything, "F", 0.24, 0.12)
 
 
 def paper_methods(client: httpx.Client) -> Iterator[Row]:
@@ -46,13 +46,13 @@ def under_load(client: httpx.Client, other_clinic: httpx.Client) -> Iterator[Row
         for job in [calls.post(client, image) for image in images]:
             calls.ended(client, job)
 
-    yield Row("Full jobs, sustained", 30 / timed_f(work_off, jpegs(30)), "per F", 5.5, 10)
+    yield Row("Full jobs, sustained", 30 / timed_f(work_off, jpegs(30)), "per F", 6.3, 12)
     burst = statistics.median(_last_verdict_f(client, jpegs(8)) for _ in range(3))
     yield Row("Last verdict of eight posted together", burst, "F", 0.3, 0.15)
     behind_own = behind_backlog_f(client, client, "batch")
-    yield Row("Verdict behind 200 `batch` jobs, 95th percentile", behind_own, "F", 0.3, 0.1)
+    yield Row("Verdict behind 200 `batch` jobs, 95th percentile", behind_own, "F", 0.2, 0.1)
     behind_other = behind_backlog_f(client, other_clinic, "capture")
-    yield Row("The same behind another clinic's 200 captures", behind_other, "F", 0.3, 0.1)
+    yield Row("The same behind another clinic's 200 captures", behind_other, "F", 0.2, 0.1)
 
 
 def _last_verdict_f(client: httpx.Client, images: list[bytes]) -> float:

@@ -40,6 +40,12 @@ class Row:
         return f"{line}, which {'MISSES' if missed else 'meets'} {self.must:g}"
 
 
+def require(holds: object, otherwise: str) -> None:
+    """Stop, sooner than publish the time of something else than a row says."""
+    if not holds:
+        raise RuntimeError(f"The benchmark did not measure what it says: {otherwise}")
+
+
 def rounded(figure: float) -> str:
     return f"{figure:,.0f}" if figure >= 10 else f"{figure:.1f}" if figure >= 1 else f"{figure:.2g}"
 

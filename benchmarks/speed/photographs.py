@@ -39,9 +39,12 @@ def opened(jpeg: bytes) -> Array:
     return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR))
 
 
-def with_spots(jpeg: bytes, *, count: int) -> bytes:
-    """A 12 MP photograph strewn with small spots, yellow like exudates and dark like haemorrhages."""
-    picture, rng = opened(jpeg), np.random.default_rng(0)
+def with_spots(count: int) -> bytes:
+    """A 12 MP photograph strewn with small spots, yellow like exudates and dark like haemorrhages.
+
+    It is always the same one: with thousands of spots, many others no longer pass for a fundus.
+    """
+    picture, rng = opened(samples("idrid_lesions", "test")[0].path.read_bytes()), np.random.default_rng(0)
     gain = np.full_like(picture, 100)
     for number, centre in enumerate(rng.integers(picture.shape[1::-1], size=(count, 2)).tolist()):
         cv2.circle(gain, centre, int(rng.integers(5, 12)), (70, 55, 82) if number % 2 else (110, 165, 125), cv2.FILLED)

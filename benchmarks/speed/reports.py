@@ -11,7 +11,7 @@ from benchmarks.speed.photographs import jpegs, opened, saved
 
 def report(client: httpx.Client) -> Row:
     took = median_f(partial(calls.download, client, name="report.pdf"), [_visit(client) for _ in range(3)])
-    return Row("`report.pdf` of four photographs", took, "F", 0.25, 0.1)
+    return Row("`report.pdf` of four photographs", took, "F", 0.1, 0.03)
 
 
 def _visit(client: httpx.Client) -> calls.Job:

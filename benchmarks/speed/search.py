@@ -10,7 +10,7 @@ import httpx
 import sqlalchemy as sa
 
 from benchmarks.speed import calls
-from benchmarks.speed.measures import Row, median_f
+from benchmarks.speed.measures import Row, median_f, require
 from store.patients import fold
 from store.store import Store
 from store.tables import patients, records, worklist
@@ -63,11 +63,12 @@ def searching(service: Service, client: httpx.Client, exams: int = EXAMS) -> Ite
     store.database.close()
     for what, (path, body) in searches(exams).items():
         taken = median_f(partial(_search, client, path), [body] * 21)
+        require(bool(_search(client, path, body)) != what.endswith("never meet"), f"{what}: not the records expected")
         yield Row(what, taken, "F", 0.015, 0.005)
 
 
-def _search(client: httpx.Client, path: str, body: _Json) -> None:
-    client.post(path, json=body).raise_for_status()
+def _search(client: httpx.Client, path: str, body: _Json) -> list[_Json]:
+    return list(client.post(path, json=body).raise_for_status().json()["data"])
 
 
 def fill(store: Store, model: _Json, exams: int) -> None:
