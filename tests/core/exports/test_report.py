@@ -285,9 +285,7 @@ def test_arabic_is_joined_and_runs_from_the_right():
     def glyphs(note):
         """Of the one font that is not the page's own: how many shapes, and where the text starts."""
         page, starts = PdfReader(io.BytesIO(drawn(PDF, visit(signature=signature(note=note))))).pages[0], []
-        page.extract_text(
-            visitor_text=lambda text, matrix, at, *_: "\u0647" in text and starts.append(matrix[4] + at[4])
-        )
+        page.extract_text(visitor_text=lambda text, cm, tm, *_: "\u0647" in text and starts.append(cm[4] + tm[4]))
         (font,) = (each for each in page["/Resources"]["/Font"].values() if "Arabic" in each["/BaseFont"])
         return font["/ToUnicode"].get_data().count(b"<0647>"), starts[0]
 
