@@ -1,6 +1,5 @@
 """The names and numbers under which another system files a report."""
 
-import re
 import uuid
 from dataclasses import dataclass
 
@@ -33,10 +32,11 @@ class PersonName:
     def of(cls, written: str) -> "PersonName":
         """Without a comma or a caret it is all family name, since no guess suits every culture.
 
-        >>> PersonName.of("García López^Ana^María").text, PersonName.of("Ana García López").given
+        >>> PersonName.of("García López^Ana^María^Dra.").text, PersonName.of("Ana García López").given
         ('García López, Ana María', ())
         """
-        family, *given = re.split("[,^]", written)
+        # In DICOM, what follows the middle name is a title.
+        family, *given = written.split("^")[:3] if "^" in written else written.split(",")
         return cls(family.strip(), tuple(" ".join(given).split()))
 
     @property
