@@ -1,1 +1,1 @@
-"""What callers send, by HTTP or from a PACS: its fields, its checks, and the records that it becomes."""
+"""The clinical record: patients, visits, photographs, reviews and follow-up, with one function for each change."""

@@ -10,8 +10,8 @@ from typing import Literal
 import cv2
 import sqlalchemy as sa
 
-from clinical.jobs import INSPECTIONS, UPLOAD
-from clinical.runs import FROM_PACS, HEADER_PATIENT, is_research, is_withdrawn
+from clinical.jobs import INSPECTIONS, UPLOAD, input_of, state_of
+from clinical.runs import is_research, is_withdrawn
 from core.errors import AnalysisError
 from core.imaging.decoding import decode
 from core.imaging.photograph import DicomIdentity
@@ -42,7 +42,7 @@ class Arrival:
     """The superseded job whose header it has, if nothing tells whether that is a stale copy or a change back."""
 
 
-def jobs_of_instance(connection: sa.Connection, clinic: str, instance: DicomIdentity) -> list[Record]:
+def jobs_of_instance(connection: sa.Connection, clinic: str, site: str | None, instance: DicomIdentity) -> list[Record]:
     """The jobs that earlier arrivals under this UID made, and their reruns, oldest first."""
     jobs = {
         job.id: job
@@ -50,7 +50,7 @@ def jobs_of_instance(connection: sa.Connection, clinic: str, instance: DicomIden
         for job in list_records(
             connection, clinic, JOB, limit=limit, sop_instance_uid=instance.sop_instance_uid, study_instance_uid=study
         )
-        if job.state.get(FROM_PACS) and not is_research(job)
+        if job.site == site and state_of(job).from_pacs and not is_research(job)
     }
     return sorted(jobs.values(), key=lambda job: job.created_at)
 
@@ -69,7 +69,7 @@ def arrival_of(store: Store, path: Path, known: list[Record]) -> Arrival:
         if lead > timedelta(0):
             return Arrival("header", standing[-1])
         log.warning("A header that was corrected has come again, and stays superseded", extra={"job": resent[0].id})
-        is_anothers = resent[0].state.get(HEADER_PATIENT) != standing[0].state.get(HEADER_PATIENT)
+        is_anothers = state_of(resent[0]).header_patient != state_of(standing[0]).header_patient
         return Arrival("none", standing[0], resent[0] if is_anothers and not lead else None)
     uncanceled = [job for job in standing if job.status != "canceled"]
     return Arrival("none", uncanceled[0]) if uncanceled else Arrival("canceled", standing[-1])
@@ -91,11 +91,13 @@ def _likeness(store: Store, job: Record, path: Path) -> Literal["whole", "pictur
             paths = (store.storage.local_path(job.files[UPLOAD], folder), path)
             if filecmp.cmp(*paths, shallow=False):
                 return "whole"
-            pictures = (decode(each, min_side_px=_THUMBNAIL_PX, frame_index=job.input["frame_index"]) for each in paths)
+            pictures = (
+                decode(each, min_side_px=_THUMBNAIL_PX, frame_index=input_of(job).frame_index) for each in paths
+            )
             first, second = (resize(picture.pixels, _THUMBNAIL_PX, _THUMBNAIL_PX) for picture in pictures)
             if cv2.absdiff(first, second).max() > _RECOMPRESSION_LEVELS:
                 return None
-            stored, received = (provenance_of(each, job.input["media_type"]) for each in paths)
+            stored, received = (provenance_of(each, input_of(job).media_type) for each in paths)
         except (AnalysisError, FileNotFoundError):
             # One of them is damaged, or the job has just been deleted.
             return None

@@ -28,11 +28,11 @@ class ComparisonInput(Frozen):
         return self
 
 
-class _Pair(ComparisonInput):
+class Pair(ComparisonInput):
     """As stored. One that was made unasked names the exam, and the eye, whose history it is."""
 
-    history_of: str | None
-    eye: Eye | None
+    history_of: str | None = None
+    eye: Eye | None = None
 
 
 def in_order_taken(first: Record, second: Record) -> tuple[Record, Record]:
@@ -56,7 +56,7 @@ def draft_pair(first: Record, second: Record, *, history_of: str | None = None, 
     return Draft(
         kind=COMPARISON,
         clinic=first.clinic,
-        input=_Pair(jobs=[first.id, second.id], history_of=history_of, eye=eye),
+        input=Pair(jobs=[first.id, second.id], history_of=history_of, eye=eye),
         # No more urgent than its unfinished jobs, so that they are taken first.
         urgency=Urgency(max(Urgency.NORMAL, second.urgency, Urgency.NORMAL if first.ended else first.urgency)),
     )

@@ -1,154 +1,204 @@
-"""Putting right the patient, date, reference or protocol of a record, and moving a photograph to another exam."""
+"""Putting right what is filed about a visit or a photograph."""
 
 from collections.abc import Sequence
+from datetime import datetime
+from typing import Self
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, model_validator
 
-from clinical.exams import (
-    ExamInput,
-    draft_exam_as_given,
-    file_exam,
-    file_job,
-    refuse_overfull,
-    refuse_several_patients,
-)
-from clinical.fields import Reference
-from clinical.filing import Filing, one_patient
-from clinical.jobs import refuse_withdrawn
-from clinical.runs import current_runs, outline_jobs, settle_disputes, state_under
+from clinical.disputes import settle_disputes
+from clinical.exams import enrol_at, open_visit_for, visit_of_the_day
+from clinical.fields import AbsentEye, Reference
+from clinical.filing import DETAILS, Details, Filing, one_patient, stated_time
+from clinical.issuing import amend_report
+from clinical.jobs import state_of
+from clinical.moving import give_visit, move_photograph
+from clinical.refiling import refile_job, refile_visit, set_fields
+from clinical.runs import current_runs, note_on_job, refuse_withdrawn
+from clinical.upkeep import follow_departure, follow_patient, redate, reopen
+from clinical.visits import Visit, lock_visit
 from core.screening.exams.protocols import Protocol
 from store.kinds import EXAM, JOB
-from store.patients import enrol, get_patient
-from store.records import Record, children_of, require_record
+from store.patients import get_patient
+from store.records import Record, children_of, get_record, require_record
+from store.sites import settings_in_force
 from store.transaction import Transaction
 
 
-class Correction(Filing):
-    """Only what is sent changes. Null takes away a patient, a reference, a protocol or an exam."""
+class Correction(Details, Filing):
+    """Only what is sent changes, and null takes a value away. Another patient clears the personal details not sent."""
 
     model_config = ConfigDict(extra="forbid")
 
     reference: Reference | None = None
+
+    @model_validator(mode="after")
+    def _keeps_a_time(self) -> Self:
+        if "taken_at" in self.model_fields_set and self.taken_at is None:
+            raise ValueError("`taken_at` cannot be taken away: send the right time")
+        return self
+
+    def sent(self, *names: str) -> dict[str, str | None]:
+        return self.model_dump(mode="json", include=self.model_fields_set & set(names))
 
 
 class ExamCorrection(Correction):
     """It holds for the exam's photographs too."""
 
     protocol: Protocol | None = None
+    absent_eye: AbsentEye | None = None
 
 
 class JobCorrection(Correction):
     """It holds for every run of the job's photograph."""
 
     exam_id: str | None = Field(
-        default=None, max_length=64, description="Moves the photograph to this exam and its patient."
+        default=None,
+        max_length=64,
+        description="Moves the photograph to this exam and its patient, or with null to an exam of its own.",
     )
 
 
 def correct_exam(transaction: Transaction, exam: Record, correction: ExamCorrection) -> None:
-    exam, sent = transaction.require(exam), correction.model_fields_set
+    before = lock_visit(transaction, exam)
+    connection, exam = transaction.connection, before.exam
     transaction.audit("correct", exam)
-    jobs = children_of(transaction.connection, exam.id, JOB)
-    if "reference" in sent:
-        sharing = [job for job in jobs if job.reference == exam.reference]
-        _set_reference(transaction, [exam, *sharing], correction.reference)
-    if "protocol" in sent and correction.protocol != exam.input["protocol"]:
-        transaction.announce("amended", transaction.amend(exam.id, protocol=correction.protocol))
+    if correction.sent("patient"):
+        settle_disputes(transaction, children_of(connection, exam.id, JOB))
+        refile_visit(transaction, exam, _patient_id(transaction, exam, correction))
+    refiled, jobs = transaction.require(exam), children_of(connection, exam.id, JOB)
+    if refiled.patient_id != exam.patient_id:
+        transaction.audit("correct", refiled)
+    sharing_reference = [job for job in jobs if job.reference == refiled.reference]
+    set_fields(transaction, [exam, *sharing_reference], correction.sent("reference"))
+    set_fields(transaction, [exam], correction.sent(*DETAILS))
+    _set_details(transaction, jobs, correction)
     if correction.taken_at:
-        transaction.amend(exam.id, taken_at=correction.model_dump(mode="json")["taken_at"])
-        _set_time(transaction, jobs, correction)
-    if "patient" in sent:
-        settle_disputes(transaction, jobs)
-        filed = file_exam(transaction, exam, _patient_id(transaction, exam, correction))
-        if filed.patient_id != exam.patient_id:
-            transaction.audit("correct", filed)
-    transaction.announce("changed", transaction.require(exam))
+        transaction.amend(exam.id, taken_at=_set_time(transaction, exam, jobs, correction.taken_at).isoformat())
+    asked = correction.sent("protocol", "absent_eye")
+    if any(getattr(before.given, name) != value for name, value in asked.items()):
+        set_fields(transaction, [exam], asked)
+        reopen(transaction, exam)
+    _conclude(transaction, before)
 
 
-def correct_job(transaction: Transaction, job: Record, correction: JobCorrection) -> None:
-    job, sent = transaction.require(job), correction.model_fields_set
+def correct_job(transaction: Transaction, job: Record, correction: JobCorrection, *, site: str | None = None) -> None:
+    """`site` is the only one whose exams the photograph may be moved to."""
+    connection, job = transaction.connection, transaction.require(job)
     refuse_withdrawn(job)
     transaction.audit("correct", job)
-    if sent & {"exam_id", "patient"}:
-        settle_disputes(transaction, current_runs(transaction.connection, job))
-    if "exam_id" in sent and correction.exam_id != job.parent_id:
-        _move(transaction, job, _destination(transaction, job, correction))
-    if "patient" in sent:
-        _refile(transaction, transaction.require(job), correction)
-    if "reference" in sent:
-        _set_reference(transaction, current_runs(transaction.connection, job), correction.reference)
+    before = _visit_of(transaction, job)
+    if correction.sent("exam_id", "patient"):
+        settle_disputes(transaction, current_runs(connection, job))
     if correction.taken_at:
-        _set_time(transaction, current_runs(transaction.connection, job), correction)
+        _set_time(transaction, job, current_runs(connection, job), correction.taken_at)
+    if correction.exam_id not in (None, job.parent_id):
+        exam = require_record(connection, job.clinic, EXAM, str(correction.exam_id), site=site)
+        _move_to(transaction, job, exam, correction)
+    else:
+        _place(transaction, transaction.require(job), correction)
+    set_fields(transaction, current_runs(connection, job), correction.sent("reference"))
+    _set_details(transaction, current_runs(connection, job), correction)
     corrected = transaction.require(job)
     if (corrected.patient_id, corrected.parent_id) != (job.patient_id, job.parent_id):
         transaction.audit("correct", corrected)
+    if visit := _visit_of(transaction, corrected):
+        if _is_alone(visit, job):
+            _say_so_of_visit(transaction, visit, corrected, correction)
+        _conclude(transaction, before if before and before.id == visit.id else visit)
+
+
+def _conclude(transaction: Transaction, before: Visit) -> None:
+    """Work out what follows from the visit's time and details as they now are."""
+    redate(transaction, lock_visit(transaction, before.exam))
+    follow_patient(transaction, transaction.require(before.exam))
+    amend_report(transaction, before, lock_visit(transaction, before.exam))
+
+
+def _move_to(transaction: Transaction, job: Record, exam: Record, correction: JobCorrection) -> None:
+    """An exam without a patient takes the one that is sent, or else that of a photograph that was in no exam."""
+    if patient := get_patient(transaction.connection, exam.patient_id):
+        one_patient(correction.identity, known=patient.identity)
+    elif correction.identity:
+        refile_visit(transaction, exam, enrol_at(transaction.connection, exam.clinic, exam.site, correction.identity))
+    elif job.parent_id is None:
+        refile_visit(transaction, exam, job.patient_id)
+    move_photograph(transaction, job, exam)
+    set_fields(transaction, current_runs(transaction.connection, job), {"reference": exam.reference})
+
+
+def _place(transaction: Transaction, job: Record, correction: JobCorrection) -> None:
+    """Put the photograph where its patient and its time, as corrected, have it belong."""
+    assert job.taken_at
+    connection, visit = transaction.connection, _visit_of(transaction, job)
+    patient_id = _patient_id(transaction, job, correction) if correction.sent("patient") else job.patient_id
+    if visit is None:
+        former = get_patient(connection, job.patient_id)
+        for run in current_runs(connection, job):
+            refile_job(transaction, run, patient_id)
+        give_visit(transaction, job)
+        follow_departure(transaction, former)
+        return
+    wants_own_exam = correction.sent("exam_id") == {"exam_id": None}
+    is_anothers = patient_id != job.patient_id
+    if not (wants_own_exam or is_anothers or (correction.taken_at and _has_left_the_day(transaction, visit, job))):
+        return
+    exam = None if wants_own_exam else visit_of_the_day(transaction, job, patient_id, job.taken_at)
+    if exam:
+        move_photograph(transaction, job, exam)
+    elif _is_alone(visit, job):
+        refile_visit(transaction, visit.exam, patient_id)
+    else:
+        opened = open_visit_for(
+            transaction, job, patient_id, job.taken_at, reference=None, protocol=visit.given.protocol
+        )
+        move_photograph(transaction, job, opened)
+
+
+def _has_left_the_day(transaction: Transaction, visit: Visit, job: Record) -> bool:
+    """Whether it is in a patient's visit only for having been of that day, and no longer is."""
+    zone = settings_in_force(transaction.connection, job.clinic, job.site).zone
+    days = {each.taken_at.astimezone(zone).date() for each in (visit.exam, job) if each.taken_at}
+    return visit.state.gathered and job.patient_id is not None and len(days) > 1
+
+
+def _say_so_of_visit(transaction: Transaction, visit: Visit, job: Record, correction: Correction) -> None:
+    """What is corrected of a visit's only photograph is corrected of the visit."""
+    set_fields(transaction, [visit.exam], correction.sent("reference", *DETAILS))
+    if correction.taken_at and visit.given.taken_at and job.taken_at:
+        transaction.amend(visit.id, taken_at=job.taken_at.isoformat())
+
+
+def _visit_of(transaction: Transaction, job: Record) -> Visit | None:
+    exam = get_record(transaction.connection, job.parent_id) if job.parent_id else None
+    return lock_visit(transaction, exam) if exam else None
+
+
+def _is_alone(visit: Visit, job: Record) -> bool:
+    return all(run.photograph_id == job.photograph_id for run in visit.runs)
 
 
 def _patient_id(transaction: Transaction, record: Record, correction: Correction) -> str | None:
     """Repeating the present identifier, with no word on the issuer, changes nothing."""
     wanted, present = correction.identity, get_patient(transaction.connection, record.patient_id)
-    if wanted and present and wanted.describes(present.identity) and "issuer" not in correction.model_fields_set:
+    if wanted and present and wanted.describes(present.identity) and not correction.sent("issuer"):
         return present.id
-    return enrol(transaction.connection, record.clinic, wanted) if wanted else None
+    return enrol_at(transaction.connection, record.clinic, record.site, wanted)
 
 
-def _destination(transaction: Transaction, job: Record, correction: JobCorrection) -> Record | None:
-    if correction.exam_id is None:
-        return None
-    exam = require_record(transaction.connection, job.clinic, EXAM, correction.exam_id)
-    refuse_several_patients(transaction.connection, exam)
-    if patient := get_patient(transaction.connection, exam.patient_id):
-        one_patient(correction.identity, known=patient.identity)
-    elif correction.identity:
-        return file_exam(transaction, exam, enrol(transaction.connection, job.clinic, correction.identity))
-    elif job.patient_id and not job.parent_id:
-        return file_exam(transaction, exam, job.patient_id)
-    return exam
+def _set_details(transaction: Transaction, jobs: Sequence[Record], correction: Correction) -> None:
+    """A person's word replaces the header's."""
+    details = correction.sent(*DETAILS)
+    set_fields(transaction, jobs, details)
+    for job in jobs if details else ():
+        header = state_of(job).header_details.model_copy(update=dict.fromkeys(details))
+        note_on_job(transaction, job, header_details=header)
 
 
-def _refile(transaction: Transaction, job: Record, correction: Correction) -> None:
-    """An exam is one patient's, so a photograph that is another's leaves for an exam of its own."""
-    patient_id, runs = _patient_id(transaction, job, correction), current_runs(transaction.connection, job)
-    if job.parent_id is None:
-        for run in runs:
-            file_job(transaction, run, patient_id)
-        return
-    exam = require_record(transaction.connection, job.clinic, EXAM, job.parent_id)
-    if {each.id for each in outline_jobs(transaction.connection, [exam.id])[exam.id]} <= {run.id for run in runs}:
-        file_exam(transaction, exam, patient_id)
-    elif patient_id != exam.patient_id:
-        impersonal = {"reference": None, "study_instance_uid": None}
-        draft = draft_exam_as_given(transaction.settings, job.clinic, ExamInput.model_validate(exam.input | impersonal))
-        _move(transaction, job, transaction.create(draft.with_columns(patient_id=patient_id))[0])
-
-
-def _move(transaction: Transaction, job: Record, exam: Record | None) -> None:
-    runs = current_runs(transaction.connection, job)
-    # Two visits without a patient may be two people's.
-    states = {run.id: run.state if run.patient_id else state_under(run.state, None) for run in runs}
-    moved = [transaction.update(run.id, parent_id=exam.id if exam else None, state=states[run.id]) for run in runs]
-    if exam:
-        # The reference of the exam that it leaves may name that one's patient.
-        _set_reference(transaction, moved, exam.reference)
-        for run in moved:
-            file_job(transaction, run, exam.patient_id)
-        for run in moved:
-            transaction.announce("joined", run)
-        if not exam.study_instance_uid:
-            refuse_overfull(transaction, exam)
-    for run in runs:
-        transaction.announce("left", run)
-
-
-def _set_reference(transaction: Transaction, records: Sequence[Record], reference: str | None) -> None:
-    for record in records:
-        transaction.amend(record.id, reference=reference)
-        transaction.update(record.id, reference=reference)
-
-
-def _set_time(transaction: Transaction, jobs: Sequence[Record], correction: Correction) -> None:
+def _set_time(transaction: Transaction, about: Record, jobs: Sequence[Record], moment: datetime) -> datetime:
+    taken_at = stated_time(moment, settings_in_force(transaction.connection, about.clinic, about.site).zone)
     for job in jobs:
         transaction.amend(job.id, taken_at_source="request")
-        transaction.update(job.id, taken_at=correction.taken_at)
-    for job in jobs:
-        transaction.announce("redated", job)
+        transaction.update(job.id, taken_at=taken_at)
+        note_on_job(transaction, job, doubtful_date=False)
+    return taken_at

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
 
-from clinical.filing import Filing
+from clinical.filing import Details, Filing
 from core.analyses.intent import StatedField
 from core.analyses.spectral.recipe import Recipe
 from core.pipeline.options import Choices
@@ -13,6 +13,8 @@ from core.values import Eye
 
 Reference = Annotated[str, Field(max_length=256, description="The caller's own text.")]
 Priority = Literal["capture", "batch"]
+Site = Annotated[str, Field(max_length=100, description="One of the clinic's sites. A site's key needs none.")]
+AbsentEye = Annotated[Eye, Field(description="An eye that the patient does not have, or that cannot be photographed.")]
 
 
 class JobOptions(Choices):
@@ -27,10 +29,12 @@ class JobOptions(Choices):
     priority: Priority = Field(default="capture", description="`batch` runs only when no `capture` job is waiting.")
 
 
-class JobFields(Filing, JobOptions):
+class JobFields(Details, Filing, JobOptions):
     """What a caller may say about a photograph."""
 
     model_config = ConfigDict(extra="forbid")
+
+    site: Site | None = None
 
 
 class RerunFields(JobOptions):
@@ -40,11 +44,16 @@ class RerunFields(JobOptions):
 
 
 class ExamOptions(JobOptions):
-    protocol: Protocol | None = Field(default=None, description="The fields each eye needs; by default the clinic's.")
+    protocol: Protocol | None = Field(default=None, description="The fields each eye needs; by default the site's.")
+    absent_eye: AbsentEye | None = None
 
 
 class ExamFields(JobFields, ExamOptions):
     """The protocol, and the job fields that apply to every photograph sent."""
+
+    join: bool = Field(
+        default=False, description="Add them to the patient's visit of this site and day, if there is one."
+    )
 
 
 class SpectralModelFields(Recipe):

@@ -1,8 +1,9 @@
 """Whose photographs they are and when they were taken: what a caller says, and how that meets what a file says."""
 
 import hashlib
-from datetime import datetime
-from typing import Annotated, Any, Self
+import unicodedata
+from datetime import date, datetime, timedelta, tzinfo
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
@@ -10,8 +11,18 @@ from core.imaging.provenance import Provenance
 from core.values import Frozen
 from store.errors import RefusedError
 from store.patients import Identity
+from store.tables import now
 
 _MAX_IDENTIFIER = 128
+_MAX_NAME = 256
+# A time zone that was left out, or a clock that is a day ahead, accounts for this much.
+_MOST_AHEAD = timedelta(days=2)
+# A clock that has lost its battery starts again from 2000, or from some later round year.
+_LAST_RESET_YEAR = 2000
+_OLDEST_CAPTURE = timedelta(days=3653)
+
+Sex = Literal["female", "male", "other", "unknown"]
+_DICOM_SEXES: dict[str, Sex] = {"F": "female", "M": "male", "O": "other"}
 
 
 def _printable(text: str) -> str:
@@ -28,13 +39,63 @@ def _from_iso(value: Any) -> datetime:
         raise ValueError("it must be an ISO 8601 date or time, such as 2026-01-05T09:30:00Z") from None
     if not 1900 <= moment.year < 2200:
         raise ValueError("its year must lie between 1900 and 2199")
-    return moment if moment.tzinfo else moment.astimezone()
+    return moment
+
+
+def _one_line(text: str) -> str:
+    """Unlike `isprintable`, this lets through the joiners and wide spaces that some scripts need."""
+    if any(unicodedata.category(each) in ("Cc", "Cs", "Zl", "Zp") for each in text):
+        raise ValueError("it must be one line of text")
+    return unicodedata.normalize("NFC", text)
+
+
+def _iso_day(value: Any) -> date:
+    try:
+        return value if type(value) is date else date.fromisoformat(value)
+    except (TypeError, ValueError):
+        raise ValueError("it must be an ISO 8601 date, such as 2026-01-05") from None
+
+
+def _is_birth_date(day: date) -> bool:
+    return date(1880, 1, 1) <= day <= (now() + _MOST_AHEAD).date()
+
+
+def _born(day: date) -> date:
+    if not _is_birth_date(day):
+        raise ValueError("it must lie between 1880 and today")
+    return day
 
 
 Identifier = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=_MAX_IDENTIFIER), AfterValidator(_printable)
 ]
 Moment = Annotated[datetime, BeforeValidator(_from_iso)]
+"""It may lack a zone, which `in_zone` gives it."""
+Day = Annotated[date, BeforeValidator(_iso_day)]
+_Line = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=_MAX_NAME), AfterValidator(_one_line)
+]
+
+
+class Details(Frozen):
+    """Who the patient is, and why they came."""
+
+    patient_name: _Line | None = Field(default=None, repr=False, description='Best as "Family, Given".')
+    birth_date: Annotated[Day, AfterValidator(_born)] | None = Field(default=None, repr=False)
+    sex: Sex | None = Field(default=None, repr=False)
+    accession: _Line | None = Field(default=None, repr=False, description="The order's accession number.")
+    referrer: _Line | None = Field(default=None, repr=False, description="The doctor who asked for the visit.")
+
+
+DETAILS = tuple(Details.model_fields)
+PERSONAL = ("reference", "patient_name", "birth_date", "sex", "accession")
+"""The fields that must not pass from one patient to another."""
+
+
+def merged(*statements: Details) -> Details:
+    """Each detail from the first that gives it."""
+    given = {name: [getattr(each, name) for each in statements] for name in DETAILS}
+    return Details.model_construct(None, **{name: next(filter(None, each), None) for name, each in given.items()})
 
 
 class Filing(Frozen):
@@ -45,7 +106,7 @@ class Filing(Frozen):
         default=None, repr=False, description="Who issued the identifier, as in DICOM's IssuerOfPatientID."
     )
     taken_at: Moment | None = Field(
-        default=None, description="An ISO 8601 date or time, by default in the service's time zone."
+        default=None, description="An ISO 8601 date or time, by default in the site's time zone."
     )
 
     @model_validator(mode="after")
@@ -61,6 +122,34 @@ class Filing(Frozen):
 
 def identity_in(file: Provenance) -> Identity | None:
     return Identity(_bounded(file.patient), _bounded(file.issuer)) if file.patient else None
+
+
+def details_in(file: Provenance) -> Details:
+    return Details(
+        patient_name=file.name[:_MAX_NAME].strip() or None,
+        birth_date=file.birth_date if file.birth_date and _is_birth_date(file.birth_date) else None,
+        sex=_DICOM_SEXES.get(file.sex),
+        accession=file.accession[:_MAX_NAME].strip() or None,
+        referrer=file.referrer[:_MAX_NAME].strip() or None,
+    )
+
+
+def in_zone(moment: datetime, zone: tzinfo | None) -> datetime:
+    """One that has no zone is in this one, or with None in the machine's."""
+    return moment if moment.tzinfo else moment.replace(tzinfo=zone).astimezone(zone)
+
+
+def stated_time(moment: datetime, zone: tzinfo | None) -> datetime:
+    """A request's `taken_at`."""
+    if in_zone(moment, zone) > now() + _MOST_AHEAD:
+        raise RefusedError("future_time", "`taken_at` lies in the future.")
+    return in_zone(moment, zone)
+
+
+def is_credible(file_time: datetime, received_at: datetime, *, capture: bool) -> bool:
+    """Whether the camera's clock can have been right. An archive's photographs may be old, but a capture is not."""
+    too_old = file_time.year <= _LAST_RESET_YEAR or (capture and file_time < received_at - _OLDEST_CAPTURE)
+    return not too_old and file_time <= received_at + _MOST_AHEAD
 
 
 def one_patient(*stated: Identity | None, known: Identity | None = None) -> Identity | None:

@@ -7,17 +7,18 @@ from datetime import datetime
 import sqlalchemy as sa
 from pydantic import Field
 
+from clinical.comparisons import Pair
 from core.screening.comparison.result import ComparisonResult
 from core.values import Eye, Frozen
 from store.kinds import COMPARISON
 from store.records import Status
 from store.tables import records
 
-DIFFERENT_EYE = "different_eye"
-
 _later, _comparison, _earlier, _visit = (records.alias() for _ in range(4))
 _HISTORY = (
-    sa.select(*_comparison.c["id", "status", "input", "result"], _visit.c.id.label("visit_id"), _visit.c.taken_at)
+    sa.select(
+        *_comparison.c["id", "status", "input", "result"], _visit.c.id.label("visit_id"), *_visit.c["taken_at", "site"]
+    )
     .join_from(_later, _comparison, _comparison.c.second_parent_id == _later.c.id)
     .join(_earlier, _earlier.c.id == _comparison.c.parent_id)
     .join(_visit, _visit.c.id == _earlier.c.parent_id)
@@ -32,6 +33,7 @@ class EyeHistory(Frozen):
     status: Status = Field(description="The comparison's.")
     previous_exam_id: str
     previous_taken_at: datetime
+    previous_site: str | None = None
     jobs: tuple[str, str] = Field(description="The earlier visit's photograph, then this one's.")
     result: ComparisonResult | None
 
@@ -44,13 +46,15 @@ def history_of(connection: sa.Connection, exam_ids: Collection[str]) -> defaultd
     """By the exam's id."""
     history: defaultdict[str, dict[Eye, EyeHistory]] = defaultdict(dict)
     for row in connection.execute(_HISTORY, {"ids": list(exam_ids)}):
-        if exam_id := row.input.get("history_of"):
-            history[exam_id][row.input["eye"]] = EyeHistory(
+        pair = Pair.model_validate(row.input)
+        if pair.history_of and pair.eye:
+            history[pair.history_of][pair.eye] = EyeHistory(
                 comparison_id=row.id,
                 status=row.status,
                 previous_exam_id=row.visit_id,
                 previous_taken_at=row.taken_at,
-                jobs=row.input["jobs"],
+                previous_site=row.site,
+                jobs=(pair.jobs[0], pair.jobs[1]),
                 result=row.result,
             )
     return history

@@ -1,20 +1,24 @@
-"""DICOM photographs from a PACS, pushed or pulled: a job for each frame, in the exam of their study and patient."""
+"""DICOM photographs from a PACS, pushed or pulled: a job for each frame, in the visit of their study or their day."""
 
 from dataclasses import replace
 from pathlib import Path
 
 import sqlalchemy as sa
 
+from clinical.adding import create_jobs, rerun
 from clinical.arrivals import Arrival, arrival_of, jobs_of_instance
-from clinical.exams import create_in, draft_study_exam
+from clinical.deliveries import stop_deliveries
+from clinical.disputes import dispute
+from clinical.exams import enrol_at, open_visit_for, visit_of_the_day, visit_of_the_study
 from clinical.fields import JobFields
-from clinical.jobs import INSPECTIONS, create_rerun, draft_job
-from clinical.runs import FROM_PACS, HEADER_PATIENT, current_runs, dispute, withdraw
+from clinical.jobs import INSPECTIONS, draft_job, input_of, state_of
+from clinical.moving import leave
+from clinical.runs import current_runs, note_on_job
 from core.imaging.decoding import inspect
 from store.database import lock_clinic
 from store.errors import RefusedError
 from store.patients import get_patient
-from store.records import Draft, Record
+from store.records import Draft, Record, get_record
 from store.store import Store
 from store.transaction import Transaction
 
@@ -29,55 +33,78 @@ def accept_instance(store: Store, clinic: str, path: Path, fields: JobFields, *,
     while True:
         # Looking first spares copying the file, and lets a resent instance through a full queue.
         with store.read() as connection:
-            known = jobs_of_instance(connection, clinic, instance)
+            known = jobs_of_instance(connection, clinic, fields.site, instance)
         frames = range(header.frame_count if header.frames_differ else 1)
-        arrivals = [arrival_of(store, path, [job for job in known if job.input["frame_index"] == n]) for n in frames]
+        arrivals = [arrival_of(store, path, [job for job in known if input_of(job).frame_index == n]) for n in frames]
         jobs = {n: each.earlier for n, each in enumerate(arrivals) if each.news == "none" and each.earlier}
         drafts = {n: draft_job(store, clinic, path, fields, frame_index=n) for n in frames if n not in jobs}
         if drafts:
-            study, patient = str(instance.study_instance_uid), drafts[min(drafts)].patient
-            exam = draft_study_exam(store, clinic, study, patient, fields.reference)
             with store.transaction(*drafts.values()) as transaction:
-                present = jobs_of_instance(transaction.connection, clinic, instance)
+                present = jobs_of_instance(transaction.connection, clinic, fields.site, instance)
                 if {job.id for job in present} != {job.id for job in known}:
                     # It, or another version of it, has arrived meanwhile by another way.
                     continue
                 transaction.actor = sender
-                jobs |= {n: _create(transaction, exam, draft, arrivals[n]) for n, draft in drafts.items()}
+                jobs |= {n: file_instance(transaction, draft, arrivals[n]) for n, draft in drafts.items()}
         for revived in filter(None, (each.revived for each in arrivals)):
             with store.transaction() as transaction:
                 transaction.actor = sender
                 lock_clinic(transaction.connection, clinic)
-                dispute(transaction, revived, revived.state)
+                dispute(transaction, revived, state_of(revived))
         return [jobs[n] for n in frames]
 
 
-def _create(transaction: Transaction, exam: Draft, draft: Draft, arrival: Arrival) -> Record:
-    earlier = arrival.earlier and transaction.require(arrival.earlier)
+def file_instance(transaction: Transaction, draft: Draft, arrival: Arrival) -> Record:
+    """A new picture, or one that has come before with another header or was canceled then."""
+    connection, earlier = transaction.connection, arrival.earlier and transaction.require(arrival.earlier)
     if earlier and arrival.news == "canceled":
-        return create_rerun(transaction, draft, earlier)[0]
-    runs = current_runs(transaction.connection, earlier) if earlier else []
-    state = {**draft.columns["state"], FROM_PACS: True}
-    draft = draft.with_columns(state=state, photograph_id=earlier.photograph_id if earlier else draft.id)
-    stays = earlier and _keeps_its_place(transaction.connection, earlier, draft)
-    if earlier and stays:
-        filed = replace(draft, patient=None).with_columns(patient_id=earlier.patient_id, state=earlier.state | state)
-        job, _ = transaction.create(filed, earlier.parent_id)
+        return rerun(transaction, draft, earlier)[0]
+    state = state_of(draft).but(from_pacs=True)
+    superseded = current_runs(connection, earlier) if earlier else []
+    former_exam = get_record(connection, earlier.parent_id) if earlier and earlier.parent_id else None
+    if earlier:
+        draft = draft.with_columns(photograph_id=earlier.photograph_id)
+    if earlier and _keeps_its_place(connection, earlier, draft):
+        corrections = state_of(earlier).model_dump(include={"moved", "refiled", "disputed"})
+        filed = draft.with_columns(patient_id=earlier.patient_id, state=state.but(**corrections).stored)
+        job, _ = transaction.create(replace(filed, patient=None), earlier.parent_id)
     else:
-        job, _ = create_in(transaction, transaction.create(exam)[0], draft)
-    # The first run goes last, since an exam that is left without it may go, and take research runs along.
-    for run in reversed(runs):
-        withdraw(transaction, run, job)
-    if not stays:
-        # The study's exam may have been given to another patient, and the study's own may have come after all.
-        dispute(transaction, job, job.state)
-    return job
+        draft = draft.with_columns(state=state.stored)
+        (job,) = create_jobs(transaction, _visit_for(transaction, draft), [draft])
+        # The study's visit may have been given to another patient, and the study's own may have come after all.
+        dispute(transaction, job, state)
+    for run in superseded:
+        _withdraw(transaction, run, job)
+    if superseded:
+        leave(transaction, former_exam, [run.id for run in superseded])
+    return transaction.require(job)
+
+
+def _visit_for(transaction: Transaction, draft: Draft) -> Record:
+    if exam := visit_of_the_study(transaction, draft):
+        return exam
+    patient_id, taken_at = (
+        enrol_at(transaction.connection, draft.clinic, draft.site, draft.patient),
+        draft.columns["taken_at"],
+    )
+    return visit_of_the_day(transaction, draft, patient_id, taken_at) or open_visit_for(
+        transaction, draft, patient_id, taken_at, study_instance_uid=input_of(draft).study_instance_uid
+    )
 
 
 def _keeps_its_place(connection: sa.Connection, earlier: Record, draft: Draft) -> bool:
     """A header that still names the same patient does not undo what a person has corrected."""
-    if earlier.state.get(HEADER_PATIENT) != draft.columns["state"][HEADER_PATIENT]:
+    header = state_of(draft)
+    if state_of(earlier).header_patient != header.header_patient:
         return False
     filed = get_patient(connection, earlier.patient_id)
-    is_refiled = (filed and filed.identity) != draft.patient
-    return is_refiled or earlier.study_instance_uid == draft.columns["study_instance_uid"]
+    is_refiled = header.names_another(filed) if header.header_patient else filed is not None
+    return is_refiled or earlier.study_instance_uid == input_of(draft).study_instance_uid
+
+
+def _withdraw(transaction: Transaction, run: Record, corrected: Record) -> None:
+    """Take a run out of its exam, and stop it, in favour of the job of a corrected header."""
+    transaction.update(run.id, parent_id=None, second_parent_id=corrected.id, superseded_by=corrected.id)
+    stop_deliveries(transaction, note_on_job(transaction, run, withdrawn=True), pacs_only=False)
+    transaction.cancel(run.id)
+    transaction.audit("supersede", run)

@@ -1,25 +1,25 @@
 """Accepting a photograph as a job."""
 
 import threading
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
+import sqlalchemy as sa
 from pydantic import Field
 
 from clinical.fields import JobFields, JobOptions, RerunFields
-from clinical.filing import identity_in, one_patient
-from clinical.runs import HEADER_PATIENT, HEADER_VERSION, is_withdrawn
+from clinical.filing import DETAILS, Details, details_in, identity_in, is_credible, one_patient, stated_time
 from core.imaging.decoding import inspect
 from core.imaging.provenance import provenance_of
 from core.pipeline.options import Options
-from store.clinics import clinic_settings
+from core.values import Frozen
 from store.errors import RefusedError
 from store.kinds import JOB, SPECTRAL_MODEL
-from store.records import Draft, Record, Urgency, count_unfinished, require_record
+from store.patients import Identity, Patient
+from store.records import Draft, Record, Urgency, count_unfinished, no_such, require_record
+from store.sites import settings_in_force
 from store.store import Store
 from store.tables import now
-from store.transaction import Transaction
 
 UPLOAD = "original"
 SPECTRAL_MODEL_FILE = "model.npz"
@@ -27,7 +27,7 @@ SPECTRAL_MODEL_FILE = "model.npz"
 INSPECTIONS = threading.BoundedSemaphore(4)
 
 
-class JobInput(RerunFields):
+class JobInput(Details, RerunFields):
     """The caller's fields, and what was known of the upload when it was accepted."""
 
     media_type: str
@@ -43,37 +43,97 @@ class JobInput(RerunFields):
     def options(self) -> Options:
         return Options.model_validate(self.model_dump(include=set(Options.model_fields)))
 
+    @property
+    def is_dated(self) -> bool:
+        return self.taken_at_source != "received"
+
+    @property
+    def needs_visit(self) -> bool:
+        """An archive's undated photographs cannot be told apart by visit."""
+        return not self.research and (self.is_dated or self.priority == "capture")
+
+
+class JobState(Frozen):
+    """A job's `state`: what its file says, and how that stands with where it is filed."""
+
+    from_pacs: bool = False
+    header_version: str = ""
+    header_patient: str | None = None
+    """The digest of the identity in its DICOM header."""
+    header_details: Details = Details()
+    doubtful_date: bool = False
+    """The file's time was not believed, and nobody has given another."""
+    moved: bool = False
+    """A person has put it in another exam."""
+    refiled: bool = False
+    """It is filed under a patient whom its header is not known to describe."""
+    disputed: bool | None = None
+    """True once a header has contradicted a person's correction, and false once a person has said who is right."""
+    withdrawn: bool = False
+    """Its header has been corrected since. It is then in no exam, and is erased with the new header's job."""
+
+    @property
+    def believed_details(self) -> Details:
+        return Details() if self.refiled else self.header_details
+
+    def names_another(self, patient: Patient | None) -> bool:
+        """Whether the header names somebody, and not this patient."""
+        agreeing = (None, patient.identity.digest, Identity(patient.identifier).digest) if patient else (None,)
+        return self.header_patient not in agreeing
+
+    def under(self, patient: Patient | None) -> "JobState":
+        """Once it is refiled. A header without a patient ID may describe the earlier patient, so it is not believed."""
+        return self.but(refiled=not self.header_patient or self.names_another(patient))
+
+    def but(self, **changes: Any) -> "JobState":
+        return self.model_copy(update=changes)
+
+    @property
+    def stored(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
 
 def draft_job(store: Store, clinic: str, upload: Path, fields: JobFields, *, frame_index: int | None = None) -> Draft:
     """Check a photograph, without decoding it, and draft its job. Frames that differ need a `frame_index`."""
+    batch = fields.priority == "batch"
+    with store.read() as connection:
+        settings = settings_in_force(connection, clinic, fields.site)
+        waiting = count_unfinished(connection, clinic, JOB, batch=batch)
     with INSPECTIONS:
         header = inspect(upload, max_pixels=store.settings.max_pixels)
-        file = provenance_of(upload, header.media_type)
+        file = provenance_of(upload, header.media_type, settings.zone)
     if header.frames_differ and frame_index is None:
         raise RefusedError(
             "several_frames",
             f"The file holds {header.frame_count} different pictures. Send each as its own file, or use STOW-RS.",
+            frames=header.frame_count,
         )
-    batch = fields.priority == "batch"
-    with store.read() as connection:
-        camera_inverts = clinic_settings(connection, clinic).camera_inverts
-        if count_unfinished(connection, clinic, JOB, batch=batch) >= store.settings.max_queued_jobs:
-            raise RefusedError("queue_full", f"Too many of the clinic's {fields.priority} jobs are waiting.")
+    if waiting >= store.settings.max_queued_jobs:
+        raise RefusedError("queue_full", f"Too many of the clinic's {fields.priority} jobs are waiting.")
     if fields.spectral_model:
-        usable_model(store, clinic, fields.spectral_model)
+        usable_model(store, clinic, fields.site, fields.spectral_model)
+    stated = fields.taken_at and stated_time(fields.taken_at, settings.zone)
+    in_file = file.taken_at if file.taken_at and is_credible(file.taken_at, now(), capture=not batch) else None
     uids = ("sop_class_uid", "sop_instance_uid", "study_instance_uid")
     given = JobInput(
-        **options_in(fields),
+        **fields.model_dump(include={*JobOptions.model_fields, *DETAILS}),
         **{name: getattr(header.dicom, name, None) for name in uids},
         media_type=header.media_type,
         frame_index=frame_index or 0,
-        camera_inverts=camera_inverts,
-        taken_at_source="request" if fields.taken_at else "file" if file.taken_at else "received",
+        camera_inverts=settings.camera_inverts,
+        taken_at_source="request" if stated else "file" if in_file else "received",
     )
     in_header = identity_in(file)
+    state = JobState(
+        header_version=file.header_version,
+        header_patient=in_header.digest if in_header else None,
+        header_details=details_in(file),
+        doubtful_date=bool(file.taken_at) and not given.is_dated,
+    )
     draft = Draft(
         kind=JOB,
         clinic=clinic,
+        site=fields.site,
         input=given,
         patient=one_patient(fields.identity, in_header),
         urgency=Urgency.BATCH if batch else Urgency.VERDICT,
@@ -82,35 +142,29 @@ def draft_job(store: Store, clinic: str, upload: Path, fields: JobFields, *, fra
     return draft.with_columns(
         **given.model_dump(include={"reference", "sop_instance_uid", "study_instance_uid"}),
         photograph_id=draft.id,
-        taken_at=fields.taken_at or file.taken_at or now(),
-        state={HEADER_VERSION: file.header_version, HEADER_PATIENT: in_header and in_header.digest},
+        taken_at=stated or in_file or now(),
+        state=state.stored,
     )
 
 
-def create_rerun(
-    transaction: Transaction, draft: Draft, earlier: Record, *, research: bool = False
-) -> tuple[Record, bool]:
-    """Create the job as another run of an earlier one's photograph, filed wherever that is now."""
-    earlier = transaction.require(earlier)
-    refuse_withdrawn(earlier)
-    source = JobInput.model_validate(earlier.input).taken_at_source
-    given = draft.input.model_copy(update={"rerun_of": earlier.id, "research": research, "taken_at_source": source})
-    kept = {name: getattr(earlier, name) for name in ("photograph_id", "patient_id", "taken_at", "state")}
-    return transaction.create(replace(draft, input=given, patient=None).with_columns(**kept), earlier.parent_id)
+def input_of(job: Record | Draft | sa.Row[Any]) -> JobInput:
+    return JobInput.model_validate(job.input)
 
 
-def refuse_withdrawn(job: Record) -> None:
-    if is_withdrawn(job):
-        raise RefusedError("superseded", f"The job's DICOM header has been corrected since. Use {job.superseded_by}.")
+def state_of(job: Record | Draft | sa.Row[Any]) -> JobState:
+    return JobState.model_validate(job.columns["state"] if isinstance(job, Draft) else job.state)
 
 
 def options_in(fields: JobOptions) -> dict[str, Any]:
     return fields.model_dump(include=set(JobOptions.model_fields))
 
 
-def usable_model(store: Store, clinic: str, model_id: str) -> Record:
+def usable_model(store: Store, clinic: str, site: str | None, model_id: str) -> Record:
+    """A site may use the whole clinic's models, and its own."""
     with store.read() as connection:
         model = require_record(connection, clinic, SPECTRAL_MODEL, model_id)
+    if site and model.site not in (None, site):
+        raise no_such(SPECTRAL_MODEL)
     if model.status != "succeeded":
         raise RefusedError("not_ready", f"The spectral model cannot be used: it is {model.status}.")
     return model

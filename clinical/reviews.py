@@ -1,44 +1,23 @@
-"""Signing a review of an exam as it stands."""
+"""Signing a review of a visit as it stands."""
 
-import hashlib
-import json
 import secrets
-from collections.abc import Sequence
-from typing import Any
 
-import sqlalchemy as sa
 from pydantic import ConfigDict, Field
 
-from clinical.exams import is_settled, refuse_several_patients, triage_of
-from clinical.history import history_of
-from clinical.runs import clinical_jobs
-from core.pipeline.triage import Level
+from clinical.cautions import disagree, statements_in
+from clinical.follow_up import DueOn
+from clinical.grades import EyeGrades
+from clinical.reading import closes_round, follow_review, stage_for
+from clinical.seen import keep
+from clinical.standing import is_milder, present_round, unreplaced, worst
+from clinical.visits import Visit, lock_visit, read_visit
 from core.values import Frozen
 from store.errors import RefusedError
 from store.keys import Key
 from store.records import Record
-from store.reviews import Review, add_review, reviews_of
+from store.reviews import Outcome, Review, add_review
 from store.tables import now
-from store.tallies import tally
 from store.transaction import Transaction, key_digest
-
-
-class EyeGrade(Frozen):
-    """A null value was not graded."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    retinopathy_grade: int | None = Field(
-        default=None, ge=0, le=4, strict=True, description="0 none to 4 proliferative."
-    )
-    maculopathy: bool | None = None
-
-
-class EyeGrades(Frozen):
-    model_config = ConfigDict(extra="forbid")
-
-    left: EyeGrade | None = None
-    right: EyeGrade | None = None
 
 
 class ReviewFields(Frozen):
@@ -46,18 +25,19 @@ class ReviewFields(Frozen):
 
     model_config = ConfigDict(extra="forbid")
 
-    outcome: Level
-    note: str | None = Field(default=None, max_length=4000, description="It is printed in the report.")
+    outcome: Outcome
+    note: str | None = Field(
+        default=None, max_length=4000, description="It is printed in the report. Softening an earlier review needs one."
+    )
     eyes: EyeGrades = EyeGrades()
     version: str | None = Field(
-        default=None, max_length=64, description="The exam's `version` as the signer saw it. If it has changed, 409."
+        default=None,
+        max_length=64,
+        description="The exam's `version` as the signer saw it. An outcome milder than `standing.level` needs it.",
     )
-
-
-def exam_version(exam: Record, job_ids: Sequence[str], latest: Review | None) -> str:
-    """Changes with the exam's photographs, patient, date, protocol or result, and with each review."""
-    state = job_ids, exam.patient_id, str(exam.taken_at), exam.input["protocol"], exam.result_json
-    return hashlib.sha256(json.dumps([state, latest and (latest.id, latest.outdated)]).encode()).hexdigest()[:20]
+    due_on: DueOn | None = Field(
+        default=None, description="When the follow-up is due; by default, the clinic's interval."
+    )
 
 
 def sign(
@@ -70,50 +50,79 @@ def sign(
     fingerprint: str | None = None,
 ) -> tuple[Review, bool]:
     """The review, and whether it is new rather than an earlier one with the same unique key."""
-    connection, exam = transaction.connection, transaction.require(exam)
-    earlier, jobs = reviews_of(connection, exam.id), clinical_jobs(connection, exam.id)
+    connection, visit = transaction.connection, lock_visit(transaction, exam)
+    earlier = visit.every_review
     for repeated in earlier:
         if unique_key and (repeated.key_id, repeated.unique_key) == (key.id, key_digest(unique_key)):
             if repeated.fingerprint != fingerprint:
                 raise RefusedError("idempotency_key_reused", "This Idempotency-Key was used with a different request.")
             return repeated, False
-    if fields.version not in (None, exam_version(exam, [job.id for job in jobs], next(iter(earlier), None))):
+    if fields.version not in (None, visit.version):
         raise RefusedError("exam_changed", "The exam has changed or been signed since you read it. Look at it again.")
-    if not is_settled(exam):
-        raise RefusedError("not_ready", "The exam cannot be signed yet: its photographs are still being analysed.")
-    refuse_several_patients(transaction.connection, exam)
-    triage = triage_of(exam)
+    stage, as_seen = stage_for(visit, key), read_visit(connection, visit.exam, key)
+    _refuse_contradiction(visit, fields)
+    _refuse_softening_unseen(as_seen, visit, fields)
+    final, continues_round = (
+        closes_round(connection, visit, stage, fields.outcome),
+        present_round(earlier) and not visit.signed,
+    )
     review = Review(
         id=f"review_{secrets.token_hex(12)}",
-        exam_id=exam.id,
-        number=len(earlier) + 1,
+        exam_id=visit.id,
         clinic=exam.clinic,
+        number=len(earlier) + 1,
+        round=earlier[-1].round + (not continues_round) if earlier else 1,
+        stage=stage,
         key_id=key.id,
+        person_id=key.person,
         reviewer=key.name or key.id,
+        credential=key.credential,
         created_at=now(),
         outcome=fields.outcome,
         note=fields.note,
-        eyes=fields.eyes.model_dump(),
-        triage=triage["level"] if triage else None,
-        outdated=False,
+        eyes=fields.eyes.model_dump(mode="json"),
+        due_on=fields.due_on,
+        triage=visit.triage,
+        final=final,
+        masked=stage == "first_reading" and not final,
         unique_key=key_digest(unique_key),
         fingerprint=fingerprint,
     )
-    add_review(connection, review, exam_as_seen(connection, exam, jobs))
-    transaction.audit("review", exam)
-    tally(connection, exam.clinic, "review", review.outcome)
-    transaction.announce("reviewed", transaction.update(exam.id))
+    add_review(connection, review, keep(connection, as_seen).model_dump(mode="json"))
+    transaction.audit("review", visit.exam)
+    follow_review(transaction, visit.exam, review)
     return review, True
 
 
-def exam_as_seen(connection: sa.Connection, exam: Record, jobs: Sequence[Record]) -> dict[str, Any]:
-    """What a review keeps, and what a report is made from. Not the reference, which may name the wrong person."""
-    history = history_of(connection, [exam.id])[exam.id]
-    return {
-        "patient_id": exam.patient_id,
-        "taken_at": exam.taken_at and exam.taken_at.isoformat(),
-        "protocol": exam.input["protocol"],
-        "result": exam.result,
-        "jobs": {job.id: job.result for job in jobs},
-        "history": {eye: each.model_dump(mode="json") for eye, each in history.items()},
-    }
+def _refuse_contradiction(visit: Visit, fields: ReviewFields) -> None:
+    grades, absent = fields.eyes.by_eye, visit.given.absent_eye
+    if absent and grades[absent].says_what_was_seen:
+        raise RefusedError("eye_absent", f"The {absent} eye is recorded as absent, so it cannot be graded.", eye=absent)
+    least = fields.eyes.model_copy(update={absent: None} if absent else {}).mildest_outcome
+    if is_milder(fields.outcome, than=least):
+        raise RefusedError("milder_than_grades", f"These grades allow no outcome milder than {least}.", least=least)
+    if fields.outcome != "routine":
+        return
+    photographs = visit.result.photographs if visit.result else ()
+    accounted_for = {absent, *(each.eye for each in photographs if each.use not in ("external", "rerun"))}
+    if eye := next((eye for eye in grades if eye not in accounted_for), None):
+        detail = f"Routine needs a photograph of the {eye} eye, or that eye recorded as `absent_eye`."
+        raise RefusedError("eye_missing", detail, eye=eye)
+    statements = statements_in(visit.given, visit.runs)
+    stated = (
+        [value for each in statements if (value := getattr(each, name))] for name in ("patient_name", "birth_date")
+    )
+    if all(map(disagree, stated)):
+        detail = "The photographs bear different names and birth dates. Correct or move them before signing routine."
+        raise RefusedError("two_people", detail)
+
+
+def _refuse_softening_unseen(as_seen: Visit, visit: Visit, fields: ReviewFields) -> None:
+    """A masked reader is held only to the reviews that they may see, so that no refusal gives a reading away."""
+    standing = [each.outcome for each in unreplaced(visit.every_review) if each in as_seen.reviews]
+    if fields.version is None and is_milder(fields.outcome, than=worst([visit.triage, *standing])):
+        detail = "An outcome milder than the exam's level needs the `version` that you saw."
+        raise RefusedError("version_required", detail, level=as_seen.standing.level)
+    if not (fields.note or "").strip() and is_milder(fields.outcome, than=worst(standing)):
+        detail = f"An outcome milder than an earlier review's, {worst(standing)}, needs a `note` that says why."
+        raise RefusedError("note_required", detail, earlier=worst(standing))

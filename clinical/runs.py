@@ -1,87 +1,60 @@
 """The runs of one photograph: its first job, its reruns, and the jobs of its corrected DICOM headers."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
 
+from clinical.filing import Details, merged
+from clinical.jobs import JobInput, JobState, input_of, state_of
+from store.errors import RefusedError
 from store.kinds import JOB
-from store.patients import Identity, Patient, get_patient
-from store.records import RECORD_COLUMNS, Draft, Record, by_age, children_of
+from store.records import RECORD_COLUMNS, Record, by_age, children_of
 from store.tables import records
 from store.transaction import Transaction
 
-# Keys of a job's `state`.
-FROM_PACS = "from_pacs"
-HEADER_PATIENT = "header_patient"
-HEADER_VERSION = "header_version"
-_REFILED = "refiled"
-_DISPUTED = "disputed"
-
-DISPUTED_PATIENT = "disputed_patient"
-"""The warning of an exam that has a disputed job."""
-
+_OPHTHALMIC_PHOTOGRAPHY = "1.2.840.10008.5.1.4.1.1.77.1.5."
 _RUNS = sa.select(*RECORD_COLUMNS).where(records.c.photograph_id == sa.bindparam("id"))
 _OUTLINES = sa.select(
-    *records.c["id", "parent_id", "kind", "created_at", "input", "state", "patient_id", "taken_at"]
+    *records.c["id", "parent_id", "kind", "created_at", "input", "state"],
+    *records.c["photograph_id", "taken_at", "verdict", "superseded_by", "ended_at"],
 ).where(records.c.parent_id.in_(sa.bindparam("ids", expanding=True)))
 
 
-def is_research(job: Record | sa.Row[Any]) -> bool:
-    return bool(job.input.get("research"))
+@dataclass(frozen=True)
+class Run:
+    """A job that counts for a visit, without its bulky result."""
+
+    id: str
+    photograph_id: str
+    taken_at: datetime
+    verdict: str | None
+    superseded_by: str | None
+    ended: bool
+    given: JobInput
+    state: JobState
+
+    @property
+    def details(self) -> Details:
+        return merged(self.given, self.state.believed_details)
 
 
-def is_dated(job: Record | sa.Row[Any]) -> bool:
-    """Its request or its file says when it was taken."""
-    return job.input.get("taken_at_source") in ("request", "file")
+def runs_in(connection: sa.Connection, exam_ids: Collection[str]) -> defaultdict[str, list[Run]]:
+    """Each exam's `clinical_jobs`, by the exam's id."""
+    runs = defaultdict(list)
+    for job in sorted(connection.execute(_OUTLINES, {"ids": list(exam_ids)}), key=by_age):
+        if job.kind == JOB and not (given := input_of(job)).research:
+            outline = job.id, job.photograph_id, job.taken_at, job.verdict, job.superseded_by
+            runs[job.parent_id].append(Run(*outline, job.ended_at is not None, given, state_of(job)))
+    return runs
 
 
-def is_withdrawn(job: Record) -> bool:
-    """Its DICOM header has been corrected since. It then belongs to the new header's job, and is erased with it."""
-    return job.second_parent_id is not None
-
-
-def is_disputed(job: Record | sa.Row[Any]) -> bool:
-    """Since its patient was corrected, a DICOM header has named another, and nobody has said who is right."""
-    return bool(job.state.get(_DISPUTED))
-
-
-def has_findings(job: Record) -> bool:
-    """It has run its course. When one analysis fails, the others' results stand."""
-    return job.status in ("succeeded", "failed") and job.result_json is not None
-
-
-def may_go_to_pacs(job: Record) -> bool:
-    """Results are filed there under the header's patient, which must still be believed."""
-    return not (is_research(job) or is_withdrawn(job) or job.state.get(_REFILED))
-
-
-def state_under(state: Mapping[str, Any], patient: Patient | None) -> dict[str, Any]:
-    """A job's state once it is refiled under this patient. A header that names nobody cannot bear that out."""
-    return {**state, _REFILED: not state.get(HEADER_PATIENT) or names_another(state, patient)}
-
-
-def state_on_joining(connection: sa.Connection, job: Draft, exam: Record) -> dict[str, Any]:
-    """A new job's state. A header that names nobody is taken for its exam's patient's, unless its study was refiled."""
-    state, study = job.columns["state"], job.columns.get("study_instance_uid")
-    if not state.get(HEADER_PATIENT) and not (study and _is_refiled(connection, study, exam)):
-        return dict(state)
-    return state_under(state, get_patient(connection, exam.patient_id))
-
-
-def _is_refiled(connection: sa.Connection, study: str, exam: Record) -> bool:
-    """Whether the exam's patient may be another than the one whom the study came with."""
-    if exam.study_instance_uid and exam.patient_id:
-        return True
-    jobs = outline_jobs(connection, [exam.id])[exam.id]
-    return any(job.state.get(_REFILED) and job.input.get("study_instance_uid") == study for job in jobs)
-
-
-def names_another(state: Mapping[str, Any], patient: Patient | None) -> bool:
-    """Whether the header of the job with this state names somebody, and not this patient."""
-    agreeing = (None, patient.identity.digest, Identity(patient.identifier).digest) if patient else (None,)
-    return state.get(HEADER_PATIENT) not in agreeing
+def clinical_jobs(connection: sa.Connection, exam_id: str) -> list[Record]:
+    """The jobs that count for an exam, oldest first."""
+    return [job for job in children_of(connection, exam_id, JOB) if not is_research(job)]
 
 
 def runs_of(connection: sa.Connection, job: Record) -> list[Record]:
@@ -95,39 +68,54 @@ def current_runs(connection: sa.Connection, job: Record) -> list[Record]:
     return [run for run in runs_of(connection, job) if not is_withdrawn(run)]
 
 
-def clinical_jobs(connection: sa.Connection, exam_id: str) -> list[Record]:
-    """The jobs that count for an exam, oldest first."""
-    return [job for job in children_of(connection, exam_id, JOB) if not is_research(job)]
+def details_of(job: Record) -> Details:
+    """The request's, and for the rest the header's."""
+    return merged(input_of(job), state_of(job).believed_details)
 
 
-def outline_jobs(connection: sa.Connection, exam_ids: Collection[str]) -> defaultdict[str, list[sa.Row[Any]]]:
-    """Each exam's `clinical_jobs`, without their bulky results."""
-    outlines = defaultdict(list)
-    for row in sorted(connection.execute(_OUTLINES, {"ids": list(exam_ids)}), key=by_age):
-        if row.kind == JOB and not is_research(row):
-            outlines[row.parent_id].append(row)
-    return outlines
+def is_research(job: Record) -> bool:
+    return input_of(job).research
 
 
-def withdraw(transaction: Transaction, run: Record, corrected: Record) -> None:
-    """Take a run out of its exam, and stop it, in favour of the job of a corrected header."""
-    transaction.update(run.id, parent_id=None, second_parent_id=corrected.id, superseded_by=corrected.id)
-    transaction.cancel(run.id)
-    transaction.audit("supersede", run)
-    transaction.announce("left", run)
+def is_dated(job: Record) -> bool:
+    return input_of(job).is_dated
 
 
-def dispute(transaction: Transaction, job: Record, header: Mapping[str, Any]) -> None:
-    """Have a person look if the `header`, as a job's state has it, contradicts the filing, unless one already has."""
-    for run in current_runs(transaction.connection, job):
-        if _DISPUTED not in run.state and names_another(header, get_patient(transaction.connection, run.patient_id)):
-            transaction.audit("dispute", run)
-            transaction.announce("disputed", transaction.update(run.id, state=run.state | {_DISPUTED: True}))
+def is_withdrawn(job: Record) -> bool:
+    return state_of(job).withdrawn
 
 
-def settle_disputes(transaction: Transaction, jobs: Iterable[Record]) -> None:
-    for job in filter(is_disputed, jobs):
-        transaction.announce("disputed", transaction.update(job.id, state=job.state | {_DISPUTED: False}))
+def refuse_withdrawn(job: Record) -> None:
+    if is_withdrawn(job):
+        detail = f"The job's DICOM header has been corrected since. Use {job.superseded_by}."
+        raise RefusedError("superseded", detail, superseded_by=job.superseded_by)
+
+
+def has_findings(job: Record) -> bool:
+    """It has run its course. When one analysis fails, the others' results stand."""
+    return job.status in ("succeeded", "failed") and job.result_json is not None
+
+
+def may_go_to_pacs(job: Record) -> bool:
+    """Results are filed there under the header's patient, which must still be believed."""
+    state = state_of(job)
+    return not (is_research(job) or state.withdrawn or state.refiled)
+
+
+def has_dicom_results(job: Record) -> bool:
+    """Whether there is something to send to the PACS."""
+    given = input_of(job)
+    if not (given.sop_instance_uid and has_findings(job) and may_go_to_pacs(job) and job.result):
+        return False
+    image = job.result["image"]
+    # Other departments use the general classes too, and their studies must not be told to retake a wound photograph.
+    is_ophthalmic = str(given.sop_class_uid).startswith(_OPHTHALMIC_PHOTOGRAPHY)
+    return bool(image["dicom"]) and (is_ophthalmic or image["kind"] != "other")
+
+
+def note_on_job(transaction: Transaction, job: Record, **changes: Any) -> Record:
+    """Change some fields of the job's state."""
+    return transaction.update(job.id, state=state_of(transaction.require(job)).but(**changes).stored)
 
 
 def settle_runs(transaction: Transaction, job: Record) -> None:

@@ -1,79 +1,174 @@
-"""DICOM uploads that release 0.1.0 stored gain their patient and time from their headers. Nothing is analysed again."""
+"""Brings what earlier releases stored under today's rules. Nothing is analysed again.
+
+Each record goes through three steps, each in a transaction of its own, so the work can be interrupted or shared.
+"""
 
 import logging
+from collections.abc import Callable
+from typing import Any
 
 import sqlalchemy as sa
 
-from clinical.exams import study_key, visit_time
-from clinical.filing import identity_in
-from clinical.jobs import INSPECTIONS, UPLOAD
-from clinical.runs import HEADER_PATIENT, outline_jobs
+from clinical.cautions import doubts_about
+from clinical.exams import open_visit_for, visit_of_the_day
+from clinical.filing import details_in, identity_in
+from clinical.jobs import INSPECTIONS, UPLOAD, input_of, state_of
+from clinical.listing import list_visit
+from clinical.moving import move_photograph
+from clinical.refiling import refile_visit
+from clinical.runs import clinical_jobs, current_runs, note_on_job
+from clinical.seen import Kept
+from clinical.summing import result_of
+from clinical.tracing import trace_history
+from clinical.upkeep import reopen, time_of
+from clinical.visits import Visit, lock_visit, note_on_visit
 from core.errors import AnalysisError
+from core.imaging.formats.signatures import DICOM
 from core.imaging.provenance import Provenance, provenance_of
-from store.kinds import JOB
+from store.kinds import EXAM, JOB
 from store.patients import enrol
 from store.records import Record, children_of, get_record
+from store.reviews import seen_by_signers, update_review
 from store.store import Store
-from store.tables import records, unread_headers
-from store.transaction import Transaction, key_digest
-from store.worklist import list_exam
+from store.tables import records, unread_headers, unupgraded
+from store.transaction import Transaction
 
 log = logging.getLogger(__name__)
 
-
-def read_stored_headers(store: Store) -> None:
-    """An exam at a time, so that it can be interrupted, and several processes can work at it."""
-    while jobs := _next_jobs(store):
-        files = {job.id: _read(store, job) for job in jobs}
-        with store.transaction() as transaction:
-            get_record(transaction.connection, jobs[0].id, lock=True)
-            taken = unread_headers.delete().where(unread_headers.c.job_id.in_(files))
-            if not transaction.connection.execute(taken).rowcount:
-                continue
-            for job in jobs:
-                _file_job(transaction, job, files[job.id])
-            if jobs[0].parent_id and (exam := get_record(transaction.connection, jobs[0].parent_id)):
-                _file_exam(transaction, exam, list(files.values()))
+_Step = Callable[[Store, Transaction, Record], None]
+# Until 0.3.0, only the words of an exam's reason said which eye it was about.
+_EYE_OF_PREFIX = {"Right eye": "right", "Left eye": "left"}
 
 
-def _next_jobs(store: Store) -> list[Record]:
-    """One unread job, or all those of its exam."""
-    unread = sa.select(records.c.id, records.c.parent_id).join(unread_headers, unread_headers.c.job_id == records.c.id)
-    with store.read() as connection:
-        rows = connection.execute(unread.order_by(unread_headers.c.job_id).limit(1)).all()
-        if rows and rows[0].parent_id:
-            rows = connection.execute(unread.where(records.c.parent_id == rows[0].parent_id)).all() or rows
-        return [job for row in rows if (job := get_record(connection, row.id))]
+def upgrade_stored(store: Store) -> None:
+    steps: tuple[_Step, ...] = (_read_headers, _take_up_visit, _put_in_own_visits)
+    for done, step in enumerate(steps):
+        is_due = unupgraded.c.steps_done == done
+        due = sa.select(records.c.id).join(unupgraded, unupgraded.c.record_id == records.c.id).where(is_due)
+        with store.read() as connection:
+            record_ids = connection.scalars(due.order_by(*records.c["taken_at", "created_at"])).all()
+        for record_id in record_ids:
+            with store.transaction() as transaction:
+                record = get_record(transaction.connection, record_id, lock=True)
+                taken = (
+                    unupgraded.update().where(is_due, unupgraded.c.record_id == record_id).values(steps_done=done + 1)
+                )
+                if record and transaction.connection.execute(taken).rowcount:
+                    step(store, transaction, record)
+    with store.database.write() as connection:
+        connection.execute(unupgraded.delete().filter_by(steps_done=len(steps)))
 
 
-def _read(store: Store, job: Record) -> Provenance:
+def _read_headers(store: Store, transaction: Transaction, record: Record) -> None:
+    """DICOM jobs gain the patient's details. Those of 0.1.0 gain their patient and time too, and so do their exams."""
+    connection = transaction.connection
+    jobs = children_of(connection, record.id, JOB) if record.kind == EXAM else [record]
+    unread = unread_headers.delete().where(unread_headers.c.job_id.in_([job.id for job in jobs]))
+    unfiled = connection.scalars(unread.returning(unread_headers.c.job_id)).all()
+    for job in jobs:
+        if input_of(job).media_type == DICOM:
+            _take_header(transaction, job, _header_of(store, job), unfiled=job.id in unfiled)
+        if record.kind == EXAM and job.study_instance_uid and record.study_instance_uid:
+            is_studys = job.study_instance_uid == record.study_instance_uid
+            note_on_job(transaction, job, **{"from_pacs": True} if is_studys else {"moved": True})
+    if unfiled and record.kind == EXAM:
+        transaction.update(record.id, taken_at=time_of(lock_visit(transaction, record)))
+        named = {job.patient_id for job in children_of(connection, record.id, JOB)} - {None}
+        if len(named) == 1:
+            for each in (record, *jobs):
+                transaction.update(each.id, patient_id=min(named, key=str))
+
+
+def _header_of(store: Store, job: Record) -> Provenance:
     try:
         with store.scratch() as scratch, INSPECTIONS:
-            return provenance_of(store.storage.local_path(job.files[UPLOAD], scratch), job.input["media_type"])
+            return provenance_of(store.storage.local_path(job.files[UPLOAD], scratch), DICOM)
     except (AnalysisError, FileNotFoundError):
-        log.warning("The stored header of %s cannot be read, so the job has no patient", job.id)
+        log.warning("The stored header of %s cannot be read, so the job gains nothing from it", job.id)
         return Provenance()
 
 
-def _file_job(transaction: Transaction, job: Record, file: Provenance) -> None:
-    if patient := identity_in(file):
-        patient_id = enrol(transaction.connection, job.clinic, patient)
-        transaction.update(job.id, patient_id=patient_id, state=job.state | {HEADER_PATIENT: patient.digest})
-    if file.taken_at:
+def _take_header(transaction: Transaction, job: Record, file: Provenance, *, unfiled: bool) -> None:
+    patient = identity_in(file)
+    header_patient = patient.digest if patient else state_of(job).header_patient
+    note_on_job(transaction, job, header_patient=header_patient, header_details=details_in(file))
+    if unfiled and patient:
+        transaction.update(job.id, patient_id=enrol(transaction.connection, job.clinic, patient))
+    if unfiled and file.taken_at:
         transaction.amend(job.id, taken_at_source="file")
         transaction.update(job.id, taken_at=file.taken_at)
 
 
-def _file_exam(transaction: Transaction, exam: Record, files: list[Provenance]) -> None:
-    """An exam whose headers name several patients is given none of them, and no more photographs."""
+def _take_up_visit(_: Store, transaction: Transaction, exam: Record) -> None:
+    """It gains its standing, findings, history and warnings. A warning that is new to this release outdates nothing."""
+    if exam.kind != EXAM:
+        return
     connection = transaction.connection
-    named = set(filter(None, map(identity_in, files)))
-    columns: dict[str, object] = {"taken_at": visit_time(outline_jobs(connection, [exam.id])[exam.id]) or exam.taken_at}
-    if len(named) == 1:
-        (patient,) = named
-        columns["patient_id"] = enrol(connection, exam.clinic, patient)
-        for job in children_of(connection, exam.id, JOB):
-            transaction.update(job.id, patient_id=columns["patient_id"])
-    if named and exam.study_instance_uid:
-        columns["unique_key"] = key_digest(study_key(exam.study_instance_uid, patient)) if len(named) == 1 else None
-    list_exam(connection, transaction.update(exam.id, **columns), None, ())
+    if exam.result:
+        transaction.update(exam.id, result=_with_eyes(connection, exam, exam.result))
+    visit = lock_visit(transaction, exam)
+    editions = _take_up_reviews(connection, visit)
+    settled = note_on_visit(transaction, exam, settled=visit.state.settled or exam.ended, editions=editions)
+    trace_history(transaction, settled, batch=True)
+    visit = lock_visit(transaction, exam)
+    note_on_visit(
+        transaction, exam, doubts=tuple(doubts_about(connection, exam, visit.given, visit.runs, visit.history))
+    )
+    list_visit(connection, lock_visit(transaction, exam))
+
+
+def _with_eyes(connection: sa.Connection, exam: Record, result: dict[str, Any]) -> dict[str, Any]:
+    """The stored result, with each eye's findings and each reason's eye. Its triage stays as it was given."""
+    todays = result_of(connection, exam, clinical_jobs(connection, exam.id)).model_dump(mode="json")
+    for eye, summary in result["eyes"].items():
+        summary["findings"] = todays["eyes"][eye]["findings"]
+        for reason in (summary.get("triage") or {}).get("reasons", ()):
+            reason["eye"] = eye
+    for reason in (result.get("triage") or {}).get("reasons", ()):
+        reason["eye"] = _EYE_OF_PREFIX.get(reason["detail"].partition(":")[0])
+    return result
+
+
+def _take_up_reviews(connection: sa.Connection, visit: Visit) -> int:
+    """Returns how many were signed for the present patient."""
+    own, stored = 0, seen_by_signers(connection, visit.id)
+    warned = {each.comparison_id for each in visit.history.values() if each.is_different_eye}
+    for review in visit.every_review:
+        seen = stored[review.id]
+        compared = {each["comparison_id"] for each in seen["history"].values() if each["result"]}
+        kept = Kept.model_validate(seen | {"comparisons": sorted(compared)})
+        kept = kept.without(kept.jobs.keys() - {run.id for run in visit.runs})
+        other_patient = seen["patient_id"] not in (None, visit.exam.patient_id)
+        outdated = review.outdated or kept.protocol != visit.given.protocol or not warned <= compared
+        update_review(
+            connection, review.id, seen=kept.model_dump(mode="json"), other_patient=other_patient, outdated=outdated
+        )
+        own += seen["patient_id"] == visit.exam.patient_id
+    return own
+
+
+def _put_in_own_visits(_: Store, transaction: Transaction, record: Record) -> None:
+    """A job with a patient gets a visit, and an exam of several patients is split: it stays its first job's."""
+    connection = transaction.connection
+    if record.kind == JOB:
+        needs_visit = any(input_of(run).needs_visit for run in current_runs(connection, record))
+        if record.patient_id and record.parent_id is None and needs_visit:
+            _move_out(transaction, record)
+        return
+    jobs = clinical_jobs(connection, record.id)
+    if any(job.patient_id != record.patient_id for job in jobs):
+        for job in jobs:
+            if job.patient_id != jobs[0].patient_id and transaction.require(job).parent_id == record.id:
+                _move_out(transaction, job)
+        refile_visit(transaction, record, jobs[0].patient_id)
+    elif record.status == "failed" and not lock_visit(transaction, record).signed:
+        reopen(transaction, record)
+
+
+def _move_out(transaction: Transaction, job: Record) -> None:
+    """To its patient's visit of that day, unless that would undo a signature."""
+    assert job.taken_at
+    exam = visit_of_the_day(transaction, job, job.patient_id, job.taken_at)
+    if exam is None or lock_visit(transaction, exam).every_review:
+        exam = open_visit_for(transaction, job, job.patient_id, job.taken_at)
+    move_photograph(transaction, job, exam)

@@ -30,7 +30,7 @@ class Entry(NamedTuple):
     @classmethod
     def about(cls, record: Record, actor: str, action: str) -> Self:
         exam_id = {EXAM: record.id, JOB: record.parent_id}.get(record.kind)
-        return cls(now(), record.clinic, actor, action, record.id, exam_id, record.patient_id)
+        return cls(now(), record.clinic, actor, action, record.id, exam_id, record.patient_id, record.site)
 
     @classmethod
     def about_patient(cls, clinic: str, patient_id: str, actor: str, action: str) -> Self:

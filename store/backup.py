@@ -1,26 +1,27 @@
-"""A consistent copy of a running SQLite deployment."""
+"""A copy of a running SQLite deployment, as it was at one moment."""
 
 import fcntl
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import sqlalchemy as sa
 
 from store.database import SQLITE_FILE
 from store.errors import RefusedError, StorageError
-from store.records import get_record
 from store.store import Store
 from store.tables import records
 
+_MAX_SNAPSHOTS = 10
 
-@dataclass
+
+@dataclass(frozen=True)
 class Copied:
-    files: int = 0
-    incomplete: list[str] = field(default_factory=list)
+    files: int
+    incomplete: list[str]
     """The records that lack a file in the storage, and so in the copy."""
 
 
@@ -30,17 +31,20 @@ def back_up(store: Store, folder: Path) -> Copied:
         raise RefusedError("not_configured", "Back up PostgreSQL with pg_dump, as docs/operations.md shows.")
     if folder.exists():
         raise RefusedError("conflict", f"{folder} already exists.")
-    copied = Copied()
     with _unfinished(folder) as partial:
-        with store.read() as connection:
-            connection.execute(sa.text("VACUUM INTO :path"), {"path": str(partial / SQLITE_FILE)})
         copy = Store(store.settings.model_copy(update={"data_dir": partial, "database_url": None, "storage_url": None}))
-        with closing(copy.database):
-            with copy.read() as connection:
-                owned = connection.execute(sa.select(records.c.id, records.c.files)).all()
-            for record_id, files in owned:
-                _copy_record(store, copy, record_id, set(files.values()), copied)
-    return copied
+        # The files go first. Once the database is copied, only the few that have come since can still be deleted.
+        present = _copy_files(store, copy, _keys_in(store))
+        for _ in range(_MAX_SNAPSHOTS):
+            owners = _snapshot(store, copy)
+            present |= _copy_files(store, copy, owners.keys() - present)
+            missing = owners.keys() - present
+            # Stored files never change, so one that is missing has been deleted since the snapshot, or is lost.
+            if not missing or missing <= _keys_in(store).keys():
+                for key in present - owners.keys():
+                    (partial / "files" / key).unlink()
+                return Copied(len(owners) - len(missing), sorted({owners[key] for key in missing}))
+        raise RefusedError("conflict", "New records were deleted during every attempt at a backup. Try again.")
 
 
 @contextmanager
@@ -69,18 +73,26 @@ def _unfinished(folder: Path) -> Iterator[Path]:
         os.close(descriptor)
 
 
-def _copy_record(store: Store, copy: Store, record_id: str, keys: set[str], copied: Copied) -> None:
-    """Stored files never change, so one that is missing has been deleted since the snapshot, or lost."""
-    found = sum(_copy_file(store, copy, key) for key in keys)
-    if found < len(keys):
-        with store.read() as connection:
-            is_deleted = get_record(connection, record_id) is None
-        if is_deleted:
-            with copy.transaction() as transaction:
-                transaction.delete(record_id)
-            return
-        copied.incomplete.append(record_id)
-    copied.files += found
+def _snapshot(store: Store, copy: Store) -> dict[str, str]:
+    """Replace the copy's database by the store's as it is now, and return its `_keys_in`."""
+    for path in copy.settings.data_dir.glob(f"{SQLITE_FILE}*"):
+        path.unlink()
+    with store.read() as connection:
+        connection.execute(sa.text("VACUUM INTO :path"), {"path": str(copy.settings.data_dir / SQLITE_FILE)})
+    with closing(copy.database):
+        return _keys_in(copy)
+
+
+def _keys_in(store: Store) -> dict[str, str]:
+    """Each stored file's key, and the id of the record that owns it."""
+    with store.read() as connection:
+        owned = connection.execute(sa.select(records.c.id, records.c.files)).all()
+    return {key: record_id for record_id, files in owned for key in files.values()}
+
+
+def _copy_files(store: Store, copy: Store, keys: Iterable[str]) -> set[str]:
+    """Those that were there."""
+    return {key for key in keys if _copy_file(store, copy, key)}
 
 
 def _copy_file(store: Store, copy: Store, key: str) -> bool:

@@ -6,12 +6,16 @@ from sqlalchemy import exc
 
 
 class RefusedError(Exception):
-    """A request that cannot be met. The message names the cause and never quotes patient data."""
+    """A request that cannot be met. The message names the cause and never quotes patient data.
 
-    def __init__(self, code: str, message: str) -> None:
+    `values` are what the message says beyond its code, for a client that words it in another language.
+    """
+
+    def __init__(self, code: str, message: str, **values: object) -> None:
         super().__init__(message)
         self.code = code
         self.message = message
+        self.values = values
 
 
 class StorageError(Exception):

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import secrets
-import sys
 import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -11,11 +10,12 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from store.errors import RefusedError
-from store.tables import now, patients, records
+from store.tables import now, patients, records, worklist
 
 # Folding can lengthen a text many times over, and an index takes only so much.
 _MAX_FOLDED = 128
+# Unicode does not take these for a letter and an accent, but whoever types a name does.
+_PLAIN_LETTERS = str.maketrans("\u00f8\u0142\u0111\u0127\u0131", "oldhi")
 _PATIENTS = sa.select(*patients.c["id", "clinic", "identifier", "issuer", "created_at"])
 
 
@@ -25,6 +25,14 @@ class Identity:
 
     identifier: str
     issuer: str = ""
+
+    def __post_init__(self) -> None:
+        # An accented letter can be one code point or two, which print alike.
+        for name in ("identifier", "issuer"):
+            object.__setattr__(self, name, unicodedata.normalize("NFC", getattr(self, name)))
+
+    def issued_by(self, usual_issuer: str | None) -> "Identity":
+        return Identity(self.identifier, self.issuer or usual_issuer or "")
 
     @property
     def digest(self) -> str:
@@ -74,35 +82,68 @@ def get_patients(connection: sa.Connection, patient_ids: Collection[str]) -> dic
     return {row.id: Patient(*row) for row in connection.execute(_PATIENTS.where(patients.c.id.in_(patient_ids)))}
 
 
-def require_patient(connection: sa.Connection, clinic: str, patient_id: str) -> Patient:
-    patient = get_patient(connection, patient_id)
-    if patient is None or patient.clinic != clinic:
-        raise RefusedError("not_found", "There is no patient with this id.")
-    return patient
-
-
 def patients_named(connection: sa.Connection, identifier: str, clinic: str | None) -> list[Patient]:
     """Those with exactly this identifier, of any issuer."""
-    query = _PATIENTS.where(patients.c.identifier == identifier.strip())
+    query = _PATIENTS.where(patients.c.identifier == Identity(identifier.strip()).identifier)
     return [Patient(*row) for row in connection.execute(query.filter_by(clinic=clinic) if clinic else query)]
 
 
+def namesakes(connection: sa.Connection, patient: Patient) -> list[Patient]:
+    """The issuer's other patients whose identifiers differ from this one's only in case or accents."""
+    alike = _PATIENTS.filter_by(clinic=patient.clinic, folded=fold(patient.identifier), issuer=patient.issuer)
+    return [Patient(*row) for row in connection.execute(alike.where(patients.c.id != patient.id))]
+
+
+def sites_of(connection: sa.Connection, patient_id: str) -> set[str | None]:
+    return set(connection.scalars(sa.select(records.c.site).filter_by(patient_id=patient_id).distinct()))
+
+
+def called(clinic: str, site: str | None, part: str) -> sa.Select[str]:
+    """The ids of the patients with this part in their identifier, or in a name on a visit that the site may see."""
+    visits = sa.select(worklist.c.patient_id).where(worklist.c.clinic == clinic, has_part(worklist.c.names, part))
+    named = patients.c.id.in_(visits.where(worklist.c.site == site) if site else visits)
+    found = sa.select(patients.c.id).where(patients.c.clinic == clinic, has_part(patients.c.folded, part) | named)
+    filed = records.alias()
+    is_known_here = sa.exists().where(filed.c.patient_id == patients.c.id, filed.c.site + "" == site)
+    return found.where(is_known_here) if site else found
+
+
 def search_patients(
-    connection: sa.Connection, clinic: str, prefix: str, *, limit: int, after: Patient | None = None
+    connection: sa.Connection, clinic: str, site: str | None, part: str, *, limit: int, after: Patient | None = None
 ) -> list[Patient]:
-    """In the order of their identifiers, so an exact match comes first."""
-    place = patients.c.folded, patients.c.id
-    query = _PATIENTS.where(patients.c.clinic == clinic, begins_with(patients.c.folded, prefix)).order_by(*place)
+    """An exact match first, and the rest in the order of their identifiers."""
+    place = patients.c.folded != fold(part), patients.c.folded, patients.c.id
+    query = called(clinic, site, part).with_only_columns(*_PATIENTS.selected_columns).order_by(*place)
     if after:
-        query = query.where(sa.tuple_(*place) > (fold(after.identifier), after.id))
+        query = query.where(
+            sa.tuple_(*place) > (fold(after.identifier) != fold(part), fold(after.identifier), after.id)
+        )
     return [Patient(*row) for row in connection.execute(query.limit(limit))]
 
 
+def names_of(connection: sa.Connection, patient_ids: Collection[str], site: str | None) -> dict[str, str]:
+    """The name on each one's latest visit that has one, of those that the site may see."""
+    named = sa.select(*worklist.c["patient_id", "patient_name"]).where(
+        worklist.c.patient_id.in_(patient_ids), worklist.c.patient_name.is_not(None)
+    )
+    return dict(connection.execute((named.filter_by(site=site) if site else named).order_by(worklist.c.taken_at)).all())
+
+
 def fold(text: str) -> str:
-    """The form that searches compare."""
-    return unicodedata.normalize("NFKC", text).casefold()[:_MAX_FOLDED]
+    """The form that searches compare.
+
+    >>> fold("JOSÉ Müller-Łęcka")
+    'jose muller-lecka'
+    """
+    letters = unicodedata.normalize("NFKD", text).casefold().translate(_PLAIN_LETTERS)
+    return "".join(each for each in letters if not unicodedata.combining(each))[:_MAX_FOLDED]
 
 
-def begins_with(folded: sa.ColumnElement[str], prefix: str) -> sa.ColumnElement[bool]:
-    """A range, which both databases read from an index, and in which `%` and `_` are plain characters."""
-    return (folded >= fold(prefix)) & (folded <= fold(prefix) + chr(sys.maxunicode))
+def words_of(text: str) -> list[str]:
+    """Folded. A name's parts come in any order, and with any of these between them."""
+    return fold(text).replace(",", " ").replace("^", " ").split()
+
+
+def has_part(folded: sa.ColumnElement[str], part: str) -> sa.ColumnElement[bool]:
+    """Whether each of its words occurs. `%` and `_` are plain characters."""
+    return sa.and_(*(folded.contains(word, autoescape=True) for word in words_of(part) or [part]))

@@ -40,8 +40,8 @@ class Record:
     kind: str
     clinic: str
     parent_id: str | None
-    """Deleting either parent deletes this record."""
     second_parent_id: str | None
+    """It says only that deleting that record deletes this one too, as deleting the parent does."""
     status: Status
     revision: int
     """Counts the changes that a waiting client might care about."""
@@ -72,7 +72,7 @@ class Record:
     interruptions: int
     input: dict[str, Any]
     state: dict[str, Any]
-    """The kind's own notes between steps."""
+    """The kind's own notes, which it reads and writes through a model."""
     files: dict[str, str]
     """Each file's name, and its key in the storage."""
     error: dict[str, str] | None
@@ -80,6 +80,7 @@ class Record:
     """As stored. It can run to tens of kilobytes, and most readers have no use for it parsed."""
     result_shape: str | None
     """Names the schema that the result was written to."""
+    site: str | None
 
     @classmethod
     def of(cls, row: Sequence[Any]) -> Self:
@@ -102,6 +103,8 @@ class Draft:
     kind: str
     clinic: str
     input: BaseModel
+    site: str | None = None
+    """A record with a parent is of that one's site instead, and one with two parents of the site that they share."""
     patient: Identity | None = None
     lane: Lane = "analysis"
     urgency: Urgency = Urgency.NORMAL
@@ -164,12 +167,18 @@ def lock_clinic_of(connection: sa.Connection, record_id: str) -> None:
         lock_clinic(connection, clinic)
 
 
-def require_record(connection: sa.Connection, clinic: str, kind: str, record_id: str) -> Record:
-    """Another clinic's record looks just like one that does not exist."""
+def require_record(
+    connection: sa.Connection, clinic: str, kind: str, record_id: str, *, site: str | None = None
+) -> Record:
+    """Another clinic's record, or with `site` another site's, looks just like one that does not exist."""
     record = get_record(connection, record_id)
-    if record is None or (record.clinic, record.kind) != (clinic, kind):
-        raise RefusedError("not_found", f"There is no {kind.replace('_', ' ')} with this id.")
+    if record is None or (record.clinic, record.kind) != (clinic, kind) or site not in (None, record.site):
+        raise no_such(kind)
     return record
+
+
+def no_such(kind: str) -> RefusedError:
+    return RefusedError("not_found", f"There is no {kind.replace('_', ' ')} with this id.", kind=kind)
 
 
 def children_of(connection: sa.Connection, parent_id: str, kind: str) -> list[Record]:
@@ -190,14 +199,21 @@ def by_age(record: Record | sa.Row[Any]) -> tuple[datetime, str]:
 
 
 def list_records(
-    connection: sa.Connection, clinic: str, kind: str, *, limit: int, after: Record | None = None, **equal: str | None
+    connection: sa.Connection,
+    clinic: str,
+    kind: str,
+    *conditions: sa.ColumnElement[bool],
+    limit: int,
+    after: Record | None = None,
+    **equal: str | None,
 ) -> list[Record]:
-    """Newest first, keeping those whose columns equal the values given."""
+    """Newest first, keeping those that meet the conditions and whose columns equal the values given."""
     wanted = {name: value for name, value in equal.items() if value is not None}
     # With no statistics, SQLite takes any index that fits, and may walk all accepted jobs to find one exam's.
-    indexed = next(({name} for name in _TELLING if name in wanted), wanted.keys() & {"verdict", "status"} or {"sender"})
+    least_telling = wanted.keys() & {"verdict", "status"} or wanted.keys() & {"sender"} or {"site"}
+    indexed = next(({name} for name in _TELLING if name in wanted), least_telling)
     matching = ((records.c[name] if name in indexed else records.c[name] + "") == wanted[name] for name in wanted)
-    query = sa.select(*RECORD_COLUMNS).filter_by(clinic=clinic, kind=kind).where(*matching)
+    query = sa.select(*RECORD_COLUMNS).filter_by(clinic=clinic, kind=kind).where(*matching, *conditions)
     query = query.order_by(records.c.created_at.desc(), records.c.id.desc())
     if after:
         query = query.where(sa.tuple_(records.c.created_at, records.c.id) < (after.created_at, after.id))

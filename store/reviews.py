@@ -1,34 +1,49 @@
-"""Signed reviews. What was signed is never changed; a review can only become outdated, or be followed by another."""
+"""Signed reviews. What was signed is never changed: only the flags that say how it stands are."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection
-from dataclasses import asdict, dataclass, fields
-from datetime import datetime
-from typing import Any
+from dataclasses import asdict, dataclass, field, fields
+from datetime import date, datetime
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
 from store.tables import reviews
 
+ReadingStage = Literal["first_reading", "second_reading", "arbitration"]
+Outcome = Literal["urgent", "refer", "ungradable", "routine"]
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, kw_only=True)
 class Review:
     id: str
     exam_id: str
+    clinic: str
     number: int
     """Counts the exam's reviews from 1."""
-    clinic: str
+    round: int
+    """A first reading shares it with the second reading and the arbitration that follow."""
+    stage: ReadingStage
     key_id: str
+    person_id: str
     reviewer: str
+    credential: str | None
     created_at: datetime
-    outcome: str
-    note: str | None
+    outcome: Outcome
+    note: str | None = field(repr=False)
     eyes: dict[str, Any]
+    due_on: date | None
     triage: str | None
     """The level that the signer saw."""
-    outdated: bool
-    unique_key: str | None
-    fingerprint: str | None
+    final: bool
+    """It closed its round."""
+    masked: bool
+    """It is kept from whoever may yet be the second reader."""
+    outdated: bool = False
+    other_patient: bool = False
+    """The exam has been refiled since."""
+    unique_key: str | None = None
+    fingerprint: str | None = None
 
 
 _REVIEWS = sa.select(*(reviews.c[each.name] for each in fields(Review)))
@@ -39,33 +54,32 @@ def add_review(connection: sa.Connection, review: Review, seen: dict[str, Any]) 
     connection.execute(reviews.insert(), asdict(review) | {"seen": seen})
 
 
-def reviews_of(connection: sa.Connection, exam_id: str) -> list[Review]:
-    """Newest first."""
-    return [Review(*row) for row in connection.execute(_OF_EXAMS, {"ids": [exam_id]})][::-1]
+def reviews_of_each(connection: sa.Connection, exam_ids: Collection[str]) -> defaultdict[str, list[Review]]:
+    """Oldest first, by the exam's id."""
+    found = defaultdict(list)
+    for row in connection.execute(_OF_EXAMS, {"ids": list(exam_ids)}):
+        found[row.exam_id].append(Review(**row._asdict()))
+    return found
 
 
-def latest_reviews(connection: sa.Connection, exam_ids: Collection[str]) -> dict[str, Review]:
-    """By the exam's id."""
-    return {row.exam_id: Review(*row) for row in connection.execute(_OF_EXAMS, {"ids": list(exam_ids)})}
+def seen_by_signers(connection: sa.Connection, exam_id: str) -> dict[str, dict[str, Any]]:
+    """By the review's id."""
+    return dict(connection.execute(sa.select(reviews.c.id, reviews.c.seen).filter_by(exam_id=exam_id)).all())
 
 
-def latest_review(connection: sa.Connection, exam_id: str) -> Review | None:
-    return latest_reviews(connection, [exam_id]).get(exam_id)
+def update_review(connection: sa.Connection, review_id: str, **columns: Any) -> None:
+    connection.execute(reviews.update().where(reviews.c.id == review_id).values(columns))
 
 
-def seen_by_signer(connection: sa.Connection, review_id: str) -> dict[str, Any] | None:
-    seen: dict[str, Any] | None = connection.scalar(sa.select(reviews.c.seen).where(reviews.c.id == review_id))
-    return seen
-
-
-def outdate_reviews(connection: sa.Connection, exam_id: str) -> None:
-    connection.execute(reviews.update().where(reviews.c.exam_id == exam_id).values(outdated=True))
+def flag_reviews(connection: sa.Connection, exam_id: str, **flags: bool) -> None:
+    connection.execute(reviews.update().where(reviews.c.exam_id == exam_id).values(flags))
 
 
 def outcomes_by_triage(connection: sa.Connection, clinic: str) -> Counter[tuple[str | None, str]]:
-    """How many exams have each (triage, outcome), by their current review."""
+    """How many signed exams have each (triage, outcome)."""
     later = reviews.alias()
-    followed = sa.exists().where(later.c.exam_id == reviews.c.exam_id, later.c.number > reviews.c.number)
+    followed = sa.exists().where(later.c.exam_id == reviews.c.exam_id, later.c.round > reviews.c.round)
     pair = reviews.c.triage, reviews.c.outcome
-    query = sa.select(*pair, sa.func.count()).where(reviews.c.clinic == clinic, ~reviews.c.outdated, ~followed)
-    return Counter({(triage, outcome): count for triage, outcome, count in connection.execute(query.group_by(*pair))})
+    holding = reviews.c.clinic == clinic, reviews.c.final, ~reviews.c.outdated, ~followed
+    query = sa.select(*pair, sa.func.count()).where(*holding).group_by(*pair)
+    return Counter({(triage, outcome): count for triage, outcome, count in connection.execute(query)})

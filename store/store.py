@@ -14,7 +14,7 @@ from store.records import Draft, Lane, Record, folder_of
 from store.settings import Settings
 from store.storage import Storage, open_storage
 from store.tables import now, unowned_folders
-from store.transaction import Reaction, Transaction
+from store.transaction import Transaction
 
 log = logging.getLogger(__name__)
 
@@ -23,12 +23,7 @@ class Store:
     """`wake` tells a lane's workers that work is due. It must not raise: the work is safe whether they hear or not."""
 
     def __init__(
-        self,
-        settings: Settings,
-        reactions: Sequence[Reaction] = (),
-        wake: Callable[[Lane], None] = lambda _: None,
-        *,
-        create: bool = True,
+        self, settings: Settings, wake: Callable[[Lane], None] = lambda _: None, *, create: bool = True
     ) -> None:
         self.settings = settings
         self.scratch_root = settings.data_dir / "scratch"
@@ -40,7 +35,6 @@ class Store:
             self.database.require_existing()
         self.storage = open_storage(settings, create=create)
         self.wake = wake
-        self._reactions = reactions
 
     def read(self) -> sa.Connection:
         return self.database.read()
@@ -50,7 +44,7 @@ class Store:
         """First stores the drafts' files, then erases those of any draft that the block did not create."""
         folders = self._stage([draft for draft in drafts if draft.files])
         with self.database.write() as connection:
-            transaction = Transaction(connection, self.settings, self._reactions)
+            transaction = Transaction(connection, self.settings)
             transaction.folders_to_erase.update(folders)
             try:
                 for clinic in sorted({draft.clinic for draft in drafts}):

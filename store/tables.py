@@ -98,6 +98,7 @@ records = sa.Table(
     sa.Column("error", _JSON),
     sa.Column("result", _JSON),
     sa.Column("result_shape", Text),
+    sa.Column("site", Text),
     sa.Index("records_by_age", "clinic", "kind", "created_at", "id"),
     sa.Index("records_by_status", "clinic", "kind", "status", "created_at", "id"),
 )
@@ -128,6 +129,7 @@ for _filter in (
     "sop_instance_uid",
     "photograph_id",
     "sender",
+    "site",
 ):
     _index_where_set(_filter, _filter, "clinic", "kind", "created_at", "id")
 
@@ -150,28 +152,67 @@ reviews = sa.Table(
     sa.Column("unique_key", Text),
     sa.Column("fingerprint", Text),
     sa.Column("seen", _JSON, nullable=False),
+    sa.Column("person_id", Text, nullable=False, server_default=""),
+    sa.Column("credential", Text),
+    sa.Column("due_on", sa.Date),
+    sa.Column("round", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("stage", Text, nullable=False, server_default="first_reading"),
+    sa.Column("final", sa.Boolean, nullable=False, server_default=sa.true()),
+    sa.Column("masked", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("other_patient", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Index("reviews_by_time", "clinic", "created_at"),
     sa.Index("reviews_by_exam", "exam_id", "number", unique=True),
 )
 
-# See `store.worklist`.
+# `store.worklist.Listing` explains the columns.
 worklist = sa.Table(
     "worklist",
     metadata,
     sa.Column("exam_id", Text, sa.ForeignKey("records.id", ondelete="CASCADE"), primary_key=True),
-    sa.Column("finding", Text, primary_key=True),
-    sa.Column("clinic", Text, nullable=False),
-    sa.Column("triage", Text, nullable=False),
-    sa.Column("reviewed", sa.Boolean, nullable=False),
-    sa.Column("taken_at", Moment, nullable=False),
-    sa.Column("patient_id", Text),
-    sa.Column("patient", _SORTED),
-    sa.Column("reference", Text),
-    sa.Index(
-        "worklist_in_order", "clinic", "finding", "triage", "reviewed", "taken_at", "exam_id", "patient", "reference"
-    ),
+    sa.Column("masked", sa.Boolean, primary_key=True),
+    *(sa.Column(name, Text, nullable=False) for name in ("clinic", "stage", "level", "triage", "findings", "names")),
+    *(sa.Column(name, Text) for name in ("site", "sender", "patient_id", "patient_name", "reference")),
+    *(sa.Column(name, Text) for name in ("outcome", "reviewer", "reviewer_id", "informed", "passer")),
+    *(sa.Column(name, Text) for name in ("first_reader", "first_outcome", "second_reader", "second_outcome")),
+    *(sa.Column(name, Moment, nullable=False) for name in ("taken_at", "created_at")),
+    *(sa.Column(name, sa.Double, nullable=False) for name in ("place", "true_place")),
+    *(sa.Column(name, sa.Integer, nullable=False) for name in ("photographs", "retakes")),
+    sa.Column("capture", sa.Boolean, nullable=False),
+    sa.Column("birth_date", sa.Date),
+    sa.Column("signed_at", Moment),
 )
-for _filter in ("patient_id", "patient", "reference"):
-    _index_where_set(_filter, "clinic", "finding", _filter, "triage", "reviewed", "taken_at", "exam_id", table=worklist)
+# An index that gives an order also holds what searches filter on, so that even a search for what is rare reads no rows.
+_FILTERED = ("exam_id", "masked", "informed", "site", "stage", "level", "triage", "outcome", "findings", "names")
+_SIGNER = ("reviewer", "reviewer_id")
+_IS_WAITING = sa.text("signed_at IS NULL")
+sa.Index("worklist_by_time", *worklist.c["clinic", "taken_at", *_FILTERED, *_SIGNER, "patient_id"])
+sa.Index("worklist_by_place", *worklist.c["clinic", "place", "taken_at", *_FILTERED, *_SIGNER])
+sa.Index(
+    "worklist_waiting",
+    *worklist.c["clinic", "true_place", "taken_at", *_FILTERED, "first_reader", "second_reader", "passer", "signed_at"],
+    sqlite_where=_IS_WAITING,
+    postgresql_where=_IS_WAITING,
+)
+_index_where_set("signed_at", "clinic", "signed_at", *_FILTERED, *_SIGNER, "taken_at", table=worklist)
+for _filter in ("patient_id", "reference"):
+    _index_where_set(_filter, _filter, "clinic", "taken_at", "exam_id", table=worklist)
+
+holds = sa.Table(
+    "holds",
+    metadata,
+    sa.Column("exam_id", Text, sa.ForeignKey("records.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("person_id", Text, nullable=False, unique=True),
+    sa.Column("name", Text, nullable=False),
+    sa.Column("until", Moment, nullable=False),
+)
+
+# Exams, and jobs in no exam, that an earlier release stored and `clinical.upgrading` has yet to take up.
+unupgraded = sa.Table(
+    "unupgraded",
+    metadata,
+    sa.Column("record_id", Text, sa.ForeignKey("records.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("steps_done", sa.Integer, nullable=False),
+)
 
 # DICOM jobs of release 0.1.0 that have yet to be given their patient and time.
 unread_headers = sa.Table(

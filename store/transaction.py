@@ -1,9 +1,8 @@
-"""Every change to a record. Reactions to a change commit with it, or neither does."""
+"""Every change to a row of `records`. What else has to change with it is for the caller to say."""
 
 import hashlib
-from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
-from typing import Any, Literal
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -15,52 +14,27 @@ from store.records import RECORD_COLUMNS, Draft, Lane, Record, Status, folder_of
 from store.settings import Settings
 from store.tables import CONDEMNED, now, records, unowned_folders
 
-Event = Literal[
-    "created",
-    "verdict",
-    "ended",
-    # A record has been deleted; or it has gone in a deletion, its own or that of something to which it belonged.
-    "deleted",
-    "erased",
-    # A job has come from another exam, has gone from the one that it still names, or has had its time corrected.
-    "joined",
-    "left",
-    "redated",
-    # A doubt about a job's patient has been raised or settled.
-    "disputed",
-    # A job has another patient; an exam has another patient or time.
-    "refiled",
-    # An exam has another protocol; or anything else about it is different.
-    "amended",
-    "changed",
-    # An exam's result takes account of the end of every job; that result has a triage; somebody has signed it.
-    "settled",
-    "triaged",
-    "reviewed",
-]
-Reaction = Callable[["Transaction", Event, Record], None]
-
 
 class Transaction:
     """Made by `Store.transaction`, which afterwards wakes `lanes_to_wake` and erases `folders_to_erase`."""
 
-    def __init__(self, connection: sa.Connection, settings: Settings, reactions: Sequence[Reaction]) -> None:
+    def __init__(self, connection: sa.Connection, settings: Settings) -> None:
         self.connection = connection
         self.settings = settings
         self.actor: str | None = None
         """On whose behalf it acts, if anyone's. It is what records' `sender` and the audit trail name."""
         self.lanes_to_wake: list[Lane] = []
         self.folders_to_erase: set[str] = set()
-        self._reactions = reactions
 
     def create(
         self, draft: Draft, parent_id: str | None = None, second_parent_id: str | None = None
     ) -> tuple[Record, bool]:
         """The record, and whether it is new rather than an earlier one with the same unique key."""
         lock_clinic(self.connection, draft.clinic)
-        for parent in filter(None, (parent_id, second_parent_id)):
-            if get_record(self.connection, parent) is None:
-                raise RefusedError("not_found", "The record that this belongs to has been deleted.")
+        parents = [get_record(self.connection, each) for each in (parent_id, second_parent_id) if each]
+        if None in parents:
+            raise RefusedError("not_found", "The record that this belongs to has been deleted.")
+        sites = {parent.site for parent in parents if parent} or {draft.site}
         insert = upsert(self.connection, records).on_conflict_do_nothing().returning(*RECORD_COLUMNS)
         patient_id = enrol(self.connection, draft.clinic, draft.patient) if draft.patient else None
         values = {
@@ -68,6 +42,7 @@ class Transaction:
             "id": draft.id,
             "kind": draft.kind,
             "clinic": draft.clinic,
+            "site": sites.pop() if len(sites) == 1 else None,
             "parent_id": parent_id,
             "second_parent_id": second_parent_id,
             "status": "queued",
@@ -97,7 +72,6 @@ class Transaction:
             self._take_folder(folder_of(record.id))
         if draft.delay_s == 0:
             self.lanes_to_wake.append(record.lane)
-        self.announce("created", record)
         return record, True
 
     def require(self, record: Record) -> Record:
@@ -133,23 +107,16 @@ class Transaction:
         return record
 
     def end(self, record_id: str, status: Status, **columns: Any) -> Record:
-        record = self.release(record_id, None, status=status, ended_at=now(), **columns)
-        self.announce("ended", record)
-        return record
+        return self.release(record_id, None, status=status, ended_at=now(), **columns)
 
-    def cancel(self, record_id: str) -> None:
-        """A record that has ended stays as it is."""
+    def cancel(self, record_id: str) -> Record | None:
+        """The canceled record. One that has ended stays as it is, and gives None."""
         record = get_record(self.connection, record_id, lock=True)
-        if record and not record.ended:
-            self.end(record_id, "canceled")
+        return self.end(record_id, "canceled") if record and not record.ended else None
 
     def delete(self, record_id: str) -> list[Record]:
         """Erase the record and all that belongs to it, and return them."""
         erased = self._erase(record_id)
-        if erased:
-            self.announce("deleted", erased[-1])
-        for record in erased:
-            self.announce("erased", record)
         self.audit("delete", *erased)
         for patient_id in {record.patient_id for record in erased}:
             forget_unless_used(self.connection, patient_id)
@@ -158,10 +125,6 @@ class Transaction:
     def audit(self, action: str, *about: Record) -> None:
         if self.actor:
             append_entries(self.connection, (Entry.about(record, self.actor, action) for record in about))
-
-    def announce(self, event: Event, record: Record) -> None:
-        for react in self._reactions:
-            react(self, event, record)
 
     def _take_folder(self, folder: str) -> None:
         staged = unowned_folders.delete().where(unowned_folders.c.folder == folder, unowned_folders.c.since > CONDEMNED)

@@ -1,31 +1,82 @@
 """The index by which exams are searched and the graders' queue is ordered. It holds nothing of its own.
 
-An exam has a row for each of its findings, and one for "any". Within one finding, level and state of review, rows lie
-in the order taken, so every page is merged from at most ten short runs of an index, however many exams there are.
+An exam has one row. While its first reading is masked it has another, which shows it as a second reader may see it.
 """
 
 from collections import Counter
-from collections.abc import Collection
-from dataclasses import dataclass
-from datetime import datetime
-from itertools import product
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from datetime import date, datetime
 from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from store.patients import begins_with, fold, get_patient
-from store.records import Record
-from store.reviews import latest_review
-from store.tables import worklist
+from store.errors import RefusedError
+from store.follow_ups import FollowUpFilter, follow_ups, matching
+from store.patients import fold, has_part
+from store.tables import holds, now, worklist
 
-NO_TRIAGE = "none"
+NO_LEVEL = "none"
 # Nothing is ruled out in an exam that has no triage.
-_RANKS = {"urgent": 0, "refer": 1, "ungradable": 2, NO_TRIAGE: 2, "routine": 3}
-_ANY_FINDING = ""
-# Up to this many matches are quicker to sort than to find by walking in order.
-_FEW = 30_000
-# The filters that usually leave few, the most telling first.
-_NAMES = ("patient_id", "reference", "patient")
+_RANKS = {"urgent": 0, "refer": 1, "borderline": 2, "ungradable": 3, NO_LEVEL: 3, "routine": 4}
+_IS_WAITING = worklist.c.signed_at.is_(None)
+
+Order = Literal["newest", "worst", "signed", "due"]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Listing:
+    """One row. People are given by their ids."""
+
+    exam_id: str
+    masked: bool
+    """Whether this is the row that a second reader sees."""
+    informed: str | None
+    """Set while a reading is masked: its reader, who sees the other row."""
+    clinic: str
+    site: str | None
+    sender: str | None
+    created_at: datetime
+    taken_at: datetime
+    patient_id: str | None
+    patient_name: str | None
+    birth_date: date | None
+    names: str
+    """The patient's identifier and name, folded."""
+    reference: str | None
+    stage: str
+    level: str
+    triage: str
+    findings: str
+    """From `findings_text`."""
+    place: float
+    """From `place_in_queue`."""
+    true_place: float
+    """The same, even in the masked row."""
+    capture: bool
+    photographs: int
+    retakes: int
+    first_reader: str | None
+    first_outcome: str | None
+    second_reader: str | None
+    second_outcome: str | None
+    passer: str | None
+    """Who passed it to an arbitrator."""
+    signed_at: datetime | None
+    outcome: str | None
+    reviewer_id: str | None
+    reviewer: str | None
+    """The signer's name, folded."""
+
+
+@dataclass(frozen=True)
+class Audience:
+    """Whose search it is."""
+
+    clinic: str
+    site: str | None = None
+    signer: str | None = None
+    """The person, if they can sign, and so may be a second reader."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,99 +86,143 @@ class ExamQuery:
     patient: str | None = None
     patient_id: str | None = None
     reference: str | None = None
+    site: str | None = None
+    stage: Collection[str] | None = None
+    level: Collection[str] | None = None
     triage: Collection[str] | None = None
+    outcome: Collection[str] | None = None
     finding: str | None = None
     reviewed: bool | None = None
+    reviewer: str | None = None
+    follow_up: Collection[FollowUpFilter] | None = None
+    due_before: date | None = None
     taken_from: datetime | None = None
     taken_to: datetime | None = None
-    order: Literal["newest", "worst"] = "newest"
 
 
-def list_exam(connection: sa.Connection, exam: Record, triage: str | None, findings: Collection[str]) -> None:
-    """Replace the exam's rows."""
-    patient, review = get_patient(connection, exam.patient_id), latest_review(connection, exam.id)
-    row = {
-        "exam_id": exam.id,
-        "clinic": exam.clinic,
-        "triage": triage or NO_TRIAGE,
-        "reviewed": review is not None and not review.outdated,
-        "taken_at": exam.taken_at,
-        "patient_id": exam.patient_id,
-        "patient": patient and fold(patient.identifier),
-        "reference": exam.reference,
-    }
-    connection.execute(worklist.delete().where(worklist.c.exam_id == exam.id))
-    connection.execute(worklist.insert(), [row | {"finding": finding} for finding in {_ANY_FINDING, *findings}])
+def place_in_queue(level: str, score: float | None) -> float:
+    """The lowest goes first: by level, and within it by the triage's score. Without a score, it leads its level."""
+    return _RANKS[level] + (0 if score is None else (1 - score) / 2)
+
+
+def findings_text(codes: Collection[str]) -> str:
+    return f" {' '.join(sorted(codes))} "
+
+
+def from_elsewhere(code: str) -> str:
+    """Marks a finding that rests on another site's records, so that a site's key cannot search by it."""
+    return f"elsewhere:{code}"
+
+
+def list_exam(connection: sa.Connection, listings: Sequence[Listing]) -> None:
+    """Replace one exam's rows."""
+    connection.execute(worklist.delete().where(worklist.c.exam_id == listings[0].exam_id))
+    connection.execute(worklist.insert(), [asdict(each) for each in listings])
 
 
 def search_exams(
-    connection: sa.Connection, clinic: str, query: ExamQuery, *, limit: int, after_id: str | None = None
+    connection: sa.Connection,
+    audience: Audience,
+    query: ExamQuery,
+    order: Order = "newest",
+    *,
+    limit: int,
+    after_id: str | None = None,
 ) -> list[str]:
-    """The ids of a page. `worst` puts the oldest of a level first, since it has waited longest."""
-    scope = [worklist.c.clinic == clinic, worklist.c.finding == (query.finding or _ANY_FINDING)]
-    after = connection.execute(worklist.select().filter_by(exam_id=after_id).limit(1)).first() if after_id else None
-    names, levels = [name for name in _NAMES if getattr(query, name) is not None], set(query.triage or _RANKS)
-    states = (False, True) if query.reviewed is None else (query.reviewed,)
-    rows: sa.FromClause = worklist
-    if telling := next((name for name in names if _leaves_few(connection, scope, query, name)), None):
-        # Adding an empty string keeps a database from choosing an index for that column.
-        triage = worklist.c.triage + ""
-        wanted = [*scope, *(_named(query, name, indexed=name == telling) for name in names), *_dated(query)]
-        wanted += [triage.in_(levels)] if query.triage else []
-        wanted += [worklist.c.reviewed.in_(states)]
-        wanted += [sa.or_(*((triage == level) & _beyond(query, level, after) for level in levels))] if after else []
-    else:
-        common = [*scope, *(_named(query, name) for name in names), *_dated(query)]
-        runs = (_run(query, run, common, after, limit) for run in product(levels, states))
-        rows, wanted = sa.union_all(*runs).subquery(), []
-    by_rank = [sa.case(_RANKS, value=rows.c.triage)] if query.order == "worst" else []
-    page = sa.select(rows.c.exam_id).where(*wanted).order_by(*by_rank, *_by_time(rows, query)).limit(limit)
-    return list(connection.scalars(page))
+    """The ids of a page. Among equals, `worst` puts the oldest first, since it has waited longest."""
+    keys, descending = _keys_of(order)
+    page = _matches(audience, query, with_follow_up=order == "due").where(keys[0].is_not(None))
+    if after_id:
+        previous = _matches(audience, ExamQuery(), with_follow_up=order == "due").with_only_columns(*keys)
+        last = connection.execute(previous.where(worklist.c.exam_id == after_id)).first()
+        if last is None or last[0] is None:
+            raise RefusedError("exam_changed", "`starting_after` has no place in this order. Start the search again.")
+        page = page.where(sa.tuple_(*keys) < tuple(last) if descending else sa.tuple_(*keys) > tuple(last))
+    return list(connection.scalars(page.order_by(*(key.desc() if descending else key for key in keys)).limit(limit)))
 
 
-def count_unreviewed(connection: sa.Connection, clinics: Collection[str]) -> Counter[str]:
-    """By level."""
-    waiting = sa.select(worklist.c.triage, sa.func.count()).group_by(worklist.c.triage)
-    waiting = waiting.where(worklist.c.clinic.in_(clinics), worklist.c.triage.in_(_RANKS))
+def worst_to_read(
+    connection: sa.Connection, audience: Audience, query: ExamQuery, stages: Collection[str], skip: Collection[str]
+) -> str | None:
+    """The first exam by its true level that the signer has had no hand in, and that nobody else holds."""
+    held = sa.select(holds.c.exam_id).where(holds.c.until > now(), holds.c.person_id != audience.signer)
+    readers = worklist.c["first_reader", "second_reader", "passer"]
+    readable = _matches(audience, query).where(
+        _IS_WAITING,
+        worklist.c.stage.in_(stages),
+        worklist.c.exam_id.not_in(held),
+        worklist.c.exam_id.not_in(skip),
+        *(reader.is_distinct_from(audience.signer) for reader in readers),
+    )
+    return connection.scalar(readable.order_by(*worklist.c["true_place", "taken_at", "exam_id"]).limit(1))
+
+
+def count_waiting(
+    connection: sa.Connection, clinics: Collection[str], site: str | None = None, signer: str | None = None
+) -> Counter[str]:
+    """The exams that are not signed, by their standing's level."""
+    waiting = sa.select(worklist.c.level, sa.func.count()).group_by(worklist.c.level)
+    waiting = waiting.where(worklist.c.clinic.in_(clinics), _IS_WAITING, *_seen_by(site, signer))
     counts = Counter(dict.fromkeys(_RANKS, 0))
-    counts.update(dict(connection.execute(waiting.filter_by(finding=_ANY_FINDING, reviewed=False)).all()))
+    counts.update(dict(connection.execute(waiting).all()))
     return counts
 
 
-def _run(
-    query: ExamQuery, run: tuple[str, bool], common: list[sa.ColumnElement[bool]], after: Any, limit: int
-) -> sa.Select[Any]:
-    """The first rows of one level and state of review."""
-    triage, reviewed = run
-    rows = sa.select(*worklist.c["exam_id", "triage", "taken_at"]).filter_by(triage=triage, reviewed=reviewed)
-    rows = rows.where(*common, _beyond(query, triage, after) if after else sa.true())
-    return rows.order_by(*_by_time(worklist, query)).limit(limit).subquery().select()
+def is_masked(exam_id: sa.ColumnElement[str], signer: str) -> sa.ColumnElement[bool]:
+    """Whether the exam has a reading that is kept from this person."""
+    return sa.exists().where(worklist.c.exam_id == exam_id, worklist.c.masked, worklist.c.informed != signer)
 
 
-def _leaves_few(connection: sa.Connection, scope: list[sa.ColumnElement[bool]], query: ExamQuery, name: str) -> bool:
-    matches = sa.select(worklist.c[name]).where(*scope, _named(query, name)).order_by(worklist.c[name])
-    return connection.scalar(matches.offset(_FEW).limit(1)) is None
+def _keys_of(order: Order) -> tuple[tuple[sa.ColumnElement[Any], ...], bool]:
+    """What it sorts by, and whether it descends."""
+    firsts: dict[Order, tuple[sa.ColumnElement[Any], ...]] = {
+        "newest": (worklist.c.taken_at,),
+        "worst": (worklist.c.place, worklist.c.taken_at),
+        "signed": (worklist.c.signed_at,),
+    }
+    if order == "due":
+        return (follow_ups.c.due_on, follow_ups.c.exam_id), False
+    return (*firsts[order], worklist.c.exam_id), order != "worst"
 
 
-def _named(query: ExamQuery, name: str, *, indexed: bool = True) -> sa.ColumnElement[bool]:
-    column, value = worklist.c[name] if indexed else worklist.c[name] + "", getattr(query, name)
-    return begins_with(column, value) if name == "patient" else column == sa.literal(value, column.type)
+def _matches(audience: Audience, query: ExamQuery, *, with_follow_up: bool = False) -> sa.Select[str]:
+    found = sa.select(worklist.c.exam_id).where(
+        worklist.c.clinic == audience.clinic, *_seen_by(audience.site, audience.signer), *_filters(query, audience)
+    )
+    if with_follow_up or query.follow_up or query.due_before:
+        # A referral would give an urgent first reading away.
+        found = found.join_from(worklist, follow_ups, follow_ups.c.exam_id == worklist.c.exam_id).where(
+            follow_ups.c.clinic == audience.clinic, ~worklist.c.masked, *matching(query.follow_up, query.due_before)
+        )
+    return found
 
 
-def _dated(query: ExamQuery) -> list[sa.ColumnElement[bool]]:
-    since = [worklist.c.taken_at >= query.taken_from] if query.taken_from else []
-    return since + ([worklist.c.taken_at <= query.taken_to] if query.taken_to else [])
+def _seen_by(site: str | None, signer: str | None) -> Iterator[sa.ColumnElement[bool]]:
+    if site:
+        yield worklist.c.site == site
+    if signer:
+        yield worklist.c.informed.is_(None) | (worklist.c.masked == (worklist.c.informed != signer))
+    else:
+        yield ~worklist.c.masked
 
 
-def _by_time(rows: sa.FromClause, query: ExamQuery) -> list[sa.ColumnElement[Any]]:
-    return [each if query.order == "worst" else each.desc() for each in rows.c["taken_at", "exam_id"]]
-
-
-def _beyond(query: ExamQuery, triage: str, after: Any) -> sa.ColumnElement[bool]:
-    """Which rows of this level follow the row `after`."""
-    place, last = sa.tuple_(worklist.c.taken_at, worklist.c.exam_id), (after.taken_at, after.exam_id)
-    if query.order == "newest":
-        return place < last
-    if _RANKS[triage] == _RANKS[after.triage]:
-        return place > last
-    return sa.true() if _RANKS[triage] > _RANKS[after.triage] else sa.false()
+def _filters(query: ExamQuery, audience: Audience) -> Iterator[sa.ColumnElement[bool]]:
+    for name in ("patient_id", "reference", "site"):
+        if (value := getattr(query, name)) is not None:
+            yield worklist.c[name] == value
+    for name in ("stage", "level", "triage", "outcome"):
+        if values := getattr(query, name):
+            yield worklist.c[name].in_(values)
+    if query.patient:
+        yield has_part(worklist.c.names, query.patient)
+    if query.finding:
+        codes = [query.finding] if audience.site else [query.finding, from_elsewhere(query.finding)]
+        yield sa.or_(*(worklist.c.findings.contains(findings_text([code]), autoescape=True) for code in codes))
+    if query.reviewed is not None:
+        yield (worklist.c.stage == "signed") == query.reviewed
+    if query.reviewer:
+        yield (worklist.c.reviewer == fold(query.reviewer)) | (worklist.c.reviewer_id == query.reviewer)
+    if query.taken_from:
+        yield worklist.c.taken_at >= query.taken_from
+    if query.taken_to:
+        yield worklist.c.taken_at <= query.taken_to

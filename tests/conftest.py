@@ -52,7 +52,7 @@ def other_client(service, clinic):
 
 @pytest.fixture
 def store(tmp_path, clinic):
-    """An empty store that knows `clinic`, with the real reactions and no workers."""
+    """An empty store that knows `clinic`, with no workers."""
     from store.clinics import add_clinic
     from store.settings import Settings
     from worker.wiring import open_store

@@ -124,7 +124,7 @@ class Runner:
             keys, outcome = {}, Outcome(status="running", again_in_s=_OUTAGE_DELAY_S)
         with self._store.transaction() as transaction:
             if leases.still_holds(transaction.connection, record):
-                _apply(transaction, record, outcome, keys, seconds)
+                self._kind_of(record).saved(transaction, _apply(transaction, record, outcome, keys, seconds), outcome)
                 transaction.folders_to_erase.update(_abandoned_folders(record) if keys else ())
             elif keys:
                 transaction.folders_to_erase.add(folder)
@@ -144,21 +144,18 @@ def _abandoned_folders(record: Record) -> set[str]:
     return earlier - {key.rpartition("/")[0] for key in record.files.values()}
 
 
-def _apply(transaction: Transaction, record: Record, outcome: Outcome, keys: dict[str, str], seconds: float) -> None:
+def _apply(transaction: Transaction, record: Record, outcome: Outcome, keys: dict[str, str], seconds: float) -> Record:
     columns = {"files": record.files | keys, "interruptions": 0, **outcome.columns}
     if outcome.result is not None:
         columns |= result_columns(outcome.result)
     saved = transaction.release(record.id, outcome.again_in_s, **columns)
     gave_verdict = saved.verdict != record.verdict
-    if gave_verdict:
-        transaction.announce("verdict", saved)
-    for event in outcome.events:
-        transaction.announce(event, saved)
     if outcome.status != "running":
-        transaction.end(record.id, outcome.status)
+        saved = transaction.end(record.id, outcome.status)
     stage = f"{record.kind}_verdict" if gave_verdict else record.kind
     tally(transaction.connection, record.clinic, "stage", stage, seconds)
     if gave_verdict:
         tally(transaction.connection, record.clinic, f"{record.kind}_verdict", str(saved.verdict))
     if outcome.status != "running":
         tally(transaction.connection, record.clinic, f"{record.kind}_ended", outcome.status)
+    return saved

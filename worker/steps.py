@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from store.records import Record, Status
 from store.store import Store
-from store.transaction import Event
+from store.transaction import Transaction
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,8 +24,6 @@ class Outcome:
     result: BaseModel | None = None
     files: Mapping[str, bytes] = field(default_factory=dict)
     columns: Mapping[str, Any] = field(default_factory=dict)
-    events: tuple[Event, ...] = ()
-    """To announce once it is saved."""
 
     @classmethod
     def failure(cls, code: str, detail: str) -> "Outcome":
@@ -49,5 +47,7 @@ Step = Callable[[Store, Record], Outcome]
 @dataclass(frozen=True)
 class Kind:
     step: Step
+    saved: Callable[[Transaction, Record, Outcome], None] = lambda *_: None
+    """What follows from an outcome. It is given the record as saved, and commits with it or not at all."""
     long: bool = False
     """Whether a step has the long time limit."""

@@ -9,11 +9,11 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
+from clinical.retention import erase_expired
 from store import leases
 from store.settings import Settings
 from store.store import Store
 from store.tables import CONDEMNED, now, unowned_folders, workers
-from worker.retention import erase_expired
 from worker.wiring import open_store
 
 log = logging.getLogger(__name__)

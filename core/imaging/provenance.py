@@ -4,7 +4,7 @@ import hashlib
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -38,16 +38,20 @@ class Provenance:
     name: str = ""
     """The patient's, as "Family, Given"."""
     birth_date: date | None = None
+    sex: str = ""
+    """As DICOM writes it: M, F or O."""
+    accession: str = ""
+    referrer: str = ""
 
     @property
     def header_version(self) -> str:
         return hashlib.sha256(repr(self.statements).encode()).hexdigest()[:16]
 
 
-def provenance_of(path: Path, media_type: str) -> Provenance:
-    """Of an upload that has passed its inspection. A time that names no zone is in this machine's."""
+def provenance_of(path: Path, media_type: str, local: tzinfo | None = None) -> Provenance:
+    """Of an upload that has passed its inspection. A time without a zone is `local`, by default this machine's."""
     if media_type != DICOM:
-        return Provenance(taken_at=_exif_time(path))
+        return Provenance(taken_at=_exif_time(path, local))
     # pydicom takes a while to load.
     from core.imaging.dicom import header
     from core.imaging.dicom.reading import read_object
@@ -56,10 +60,17 @@ def provenance_of(path: Path, media_type: str) -> Provenance:
     with failures_as_damage():
         dataset = read_object(data, last_group=_LAST_GROUP)
         texts = {keyword: _text(dataset, keyword) for keyword in _FILED_BY}
-        taken_at = _dicom_time(dataset)
-        statements = (*texts.values(), taken_at, header.stated(dataset), header.stated_light(dataset))
-    name, born = _name(texts["PatientName"]), _day(texts["PatientBirthDate"])
-    return Provenance(texts["PatientID"], texts["IssuerOfPatientID"], taken_at, statements, name, born)
+        return Provenance(
+            patient=texts["PatientID"],
+            issuer=texts["IssuerOfPatientID"],
+            taken_at=_dicom_time(dataset, local),
+            statements=(*texts.values(), _dicom_time(dataset), header.stated(dataset), header.stated_light(dataset)),
+            name=_name(texts["PatientName"]),
+            birth_date=_day(texts["PatientBirthDate"]),
+            sex=texts["PatientSex"],
+            accession=texts["AccessionNumber"],
+            referrer=_name(_text(dataset, "ReferringPhysicianName")),
+        )
 
 
 def last_corrected(path: Path) -> datetime:
@@ -101,25 +112,29 @@ def _text(dataset: "Dataset", keyword: str) -> str:
     return "".join(chr(byte) if 0x20 <= byte < 0x7F and byte != ord("\\") else f"\\x{byte:02x}" for byte in stored)
 
 
-def _dicom_time(dataset: "Dataset") -> datetime | None:
+def _dicom_time(dataset: "Dataset", local: tzinfo | None = None) -> datetime | None:
     written = [_text(dataset, "AcquisitionDateTime")]
     written += [day + _text(dataset, f"{of}Time") for of in _TIMES if (day := _text(dataset, f"{of}Date"))]
     zone = _text(dataset, "TimezoneOffsetFromUTC")
-    return next(filter(None, (_moment(each, zone) for each in written)), None)
+    moments = {each: moment for each in written if (moment := _moment(each, zone, local))}
+    first = next(iter(moments), "")
+    # A bare date gives way to a time of that same day.
+    timed = (each for each in moments if each[:8] == first[:8] and each[8:10].isdigit())
+    return moments.get(next(timed, first))
 
 
-def _exif_time(path: Path) -> datetime | None:
+def _exif_time(path: Path, local: tzinfo | None) -> datetime | None:
     """Only the time of the exposure counts: `DateTime` is when the file was last edited."""
     # Pillow raises many kinds of error on damaged EXIF, which is no reason to lose the photograph.
     with suppress(Exception), Image.open(path) as image:
         # Pillow would decode a whole PNG in search of it.
         if image.format != "PNG" or "exif" in image.info:
             tags, named = image.getexif().get_ifd(ExifTags.IFD.Exif), ExifTags.Base
-            return _moment(tags.get(named.DateTimeOriginal, ""), tags.get(named.OffsetTimeOriginal, ""))
+            return _moment(tags.get(named.DateTimeOriginal, ""), tags.get(named.OffsetTimeOriginal, ""), local)
     return None
 
 
-def _moment(written: str, zone: str) -> datetime | None:
+def _moment(written: str, zone: str, local: tzinfo | None = None) -> datetime | None:
     """From DICOM's form of a date and time, or EXIF's, which has separators."""
     found = _MOMENT.fullmatch(re.sub(r"[: \0]", "", written))
     if found is None:
@@ -128,5 +143,5 @@ def _moment(written: str, zone: str) -> datetime | None:
     zone = found[3] or (zone if re.fullmatch(r"[+-][01][0-9][0-5][0-9]", zone) else "")
     with suppress(ValueError):
         moment = datetime.fromisoformat(f"{found[1]}T{found[2] or '00'}{zone}")
-        return moment.astimezone() if moment.year in _PLAUSIBLE_YEARS else None
+        return moment.replace(tzinfo=moment.tzinfo or local).astimezone() if moment.year in _PLAUSIBLE_YEARS else None
     return None

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from store.settings import Settings
 from store.store import Store
-from store.tables import unread_headers
+from store.tables import unupgraded
 
 
 @contextmanager
@@ -29,10 +29,10 @@ def writing(*, create: bool = False) -> Iterator[sa.Connection]:
 
 
 def _finish_upgrade(store: Store) -> None:
-    """Looks first, since reading headers takes the image libraries, which are slow to load."""
+    """Looks first, since it takes the image libraries, which are slow to load."""
     with store.read() as connection:
-        unfinished = connection.execute(unread_headers.select().limit(1)).first()
+        unfinished = connection.execute(unupgraded.select().limit(1)).first()
     if unfinished:
-        from clinical.upgrading import read_stored_headers
+        from clinical.upgrading import upgrade_stored
 
-        read_stored_headers(store)
+        upgrade_stored(store)

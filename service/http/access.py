@@ -10,17 +10,18 @@ import sqlalchemy as sa
 from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
+from clinical.scope import require_for
 from service.http.audit_log import AuditLog
 from service.http.cookies import session_secret
 from service.http.limits import RateLimit, Slots, Turns
 from service.http.reader import Reader
-from service.http.roles import require_readable, require_role
+from service.http.roles import require_role
 from service.http.waiting import Watcher
 from store.audit import Entry
 from store.clinics import ClinicSettings
 from store.errors import RefusedError
 from store.keys import Key, find_key
-from store.records import Draft, Record, require_record
+from store.records import Draft, Record
 from store.sessions import find_session
 from store.sites import settings_in_force
 from store.store import Store
@@ -83,11 +84,15 @@ class Caller:
         return settings_in_force(connection, self.clinic, self.site)
 
     def require(self, connection: sa.Connection, kind: str, record_id: str) -> Record:
-        """The clinic's record, or a 404. The audit trail notes the access."""
-        record = require_record(connection, self.clinic, kind, record_id)
-        require_readable(self.key, record)
-        self.request.scope["record_id"] = record.id
+        """The record as the key may read it, or a 404. The audit trail notes the access."""
+        record = self.require_unnoted(connection, kind, record_id)
         self.note(record)
+        return record
+
+    def require_unnoted(self, connection: sa.Connection, kind: str, record_id: str) -> Record:
+        """`require`, for a change that the audit trail notes by itself."""
+        record = require_for(connection, self.key, kind, record_id)
+        self.request.scope["record_id"] = record.id
         return record
 
     async def fetch(self, kind: str, record_id: str) -> Record:

@@ -10,15 +10,18 @@ import sqlalchemy as sa
 from fastapi import APIRouter, Path, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
+from clinical.scope import list_for
 from core.values import Frozen
 from service.http.access import Authenticated, Caller
-from service.http.roles import only_sender
 from service.http.waiting import Prefer, seconds_to_wait
 from store.keys import Key
-from store.records import Record, Status, list_records, require_record
+from store.records import Record, Status
+from store.transaction import Transaction
 
 Id = Annotated[str, Path(alias="id")]
-Until = Annotated[Literal["quality"] | None, Query(description="`quality` ends the wait at the verdict.")]
+Milestone = Literal["quality", "triage"]
+Until = Annotated[Milestone | None, Query(description="End the wait at the verdict, or at the triage.")]
+Change = Callable[[Transaction, Record], object]
 
 
 class Failure(Frozen):
@@ -80,15 +83,15 @@ def json_response(content: str, status: int = 200, headers: dict[str, str] | Non
 
 
 class Resource(Generic[V]):
-    """The records of one kind, under one path. A kind that has a verdict before it ends can be awaited `Until` then."""
+    """The records of one kind, under one path. `has_reached` tells what one can be awaited `Until`."""
 
     def __init__(
-        self, kind: str, path: str, view: type[V], has_verdict: Callable[[Record], bool] = lambda _: False
+        self, kind: str, path: str, view: type[V], has_reached: Callable[[Record, Milestone], bool] = lambda *_: False
     ) -> None:
         self.kind = kind
         self.path = path
         self.view = view
-        self._has_verdict = has_verdict
+        self._has_reached = has_reached
         self._plural = path.rpartition("/")[2].replace("-", "_")
         self.page: type[Page[V]] = Page[view]  # type: ignore[valid-type]
         self.router = APIRouter(prefix=path, tags=[self._plural.replace("_", " ").capitalize()])
@@ -119,14 +122,20 @@ class Resource(Generic[V]):
         _, content = await self._wait(caller, record_id, prefer, until, headers)
         return json_response(content, 200, headers)
 
-    def list_page(self, caller: Caller, paging: Paging, **equal: str | None) -> Response:
-        """Keeps the records whose columns equal the values given. Blocks."""
+    def list_page(
+        self, caller: Caller, paging: Paging, *conditions: sa.ColumnElement[bool], **equal: str | None
+    ) -> Response:
+        """Keeps the records that meet the conditions and whose columns equal the values given. Blocks."""
         with caller.store.read() as connection:
-            after = None
-            if paging.starting_after:
-                after = require_record(connection, caller.clinic, self.kind, paging.starting_after)
-            equal["sender"] = only_sender(caller.key)
-            found = list_records(connection, caller.clinic, self.kind, limit=paging.limit + 1, after=after, **equal)
+            found = list_for(
+                connection,
+                caller.key,
+                self.kind,
+                *conditions,
+                limit=paging.limit + 1,
+                after_id=paging.starting_after,
+                **equal,
+            )
             shown = found[: paging.limit]
             data = ",".join(self.view.render_all(connection, shown, caller.key))
         for record in shown:
@@ -146,21 +155,21 @@ class Resource(Generic[V]):
         def list_all(caller: Authenticated, filters: Annotated[Filters, Query()]) -> Response:
             return self.list_page(caller, filters, status=filters.status)
 
-    def add_cancel(self) -> None:
+    def add_cancel(self, change: Change = lambda transaction, record: transaction.cancel(record.id)) -> None:
         @self.router.post("/{id}/cancel", response_model=self.view, name=f"cancel_{self.kind}")
         def cancel(caller: Authenticated, record_id: Id) -> Response:
             """Stop it. One that has already ended is returned unchanged."""
             with caller.store.transaction() as transaction:
-                transaction.cancel(caller.require(transaction.connection, self.kind, record_id).id)
+                change(transaction, caller.require(transaction.connection, self.kind, record_id))
                 record = caller.require(transaction.connection, self.kind, record_id)
-                return json_response(self.view.render(transaction.connection, record))
+                return json_response(self.view.render_all(transaction.connection, [record], caller.key)[0])
 
-    def add_delete(self) -> None:
+    def add_delete(self, change: Change = lambda transaction, record: transaction.delete(record.id)) -> None:
         @self.router.delete("/{id}", status_code=204, name=f"delete_{self.kind}")
         def delete(caller: Authenticated, record_id: Id) -> None:
             """Erase it for good, with its files and everything that belongs to it."""
             with caller.transaction() as transaction:
-                transaction.delete(require_record(transaction.connection, caller.clinic, self.kind, record_id).id)
+                change(transaction, caller.require_unnoted(transaction.connection, self.kind, record_id))
 
     def add_standard_routes(self) -> None:
         self.add_list()
@@ -185,7 +194,7 @@ class Resource(Generic[V]):
         watcher, deadline = caller.shared.watcher, time.monotonic() + wait_s
         record, content = await caller.shared.reader.query(look)
         while time.monotonic() < deadline and not (
-            record.ended or watcher.closed or (until and self._has_verdict(record))
+            record.ended or watcher.closed or (until and self._has_reached(record, until))
         ):
             await watcher.changed(record, deadline - time.monotonic())
             record, content = await caller.shared.reader.query(look)

@@ -104,9 +104,9 @@ class Form(Generic[F]):
                 return limits[name][1]
             if name not in self._fields.model_fields:
                 known = ", ".join([*self._files, *self._fields.model_fields])
-                raise _invalid(name, f"Unknown field. The fields are {known}")
+                raise _invalid(name, "extra_forbidden", f"Unknown field. The fields are {known}")
             if seen[name] > _MAX_FIELDS:
-                raise _invalid(name, "Given too many times")
+                raise _invalid(name, "repeated", "Given too many times")
             return _FIELD_BYTES
 
         most = SMALL_BODY_BYTES + sum(count * size for count, size in limits.values())
@@ -137,13 +137,13 @@ class Form(Generic[F]):
             if name in values and name in lists:
                 values[name] += f",{value}"
             elif values.setdefault(name, value) != value:
-                raise _invalid(name, "Given twice, with different values")
+                raise _invalid(name, "repeated", "Given twice, with different values")
         return values
 
     def _validate(self, values: Any, files: Mapping[str, list[Path]]) -> F:
         for name, rule in self._files.items():
             if rule.required and not files[name]:
-                raise _invalid(name, "A file is required")
+                raise _invalid(name, "missing", "A file is required")
         try:
             return self._fields.model_validate(values)
         except ValidationError as error:
@@ -161,8 +161,8 @@ def _as_input(field: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in field.items() if name != "anyOf"} | shape | {"default": ""}
 
 
-def _invalid(name: str, message: str) -> RequestValidationError:
-    return RequestValidationError([{"loc": ("body", name), "msg": message}])
+def _invalid(name: str, code: str, message: str) -> RequestValidationError:
+    return RequestValidationError([{"loc": ("body", name), "msg": message, "type": code}])
 
 
 @contextmanager

@@ -4,17 +4,26 @@ import hashlib
 from pathlib import Path
 from typing import Annotated, TypedDict
 
-from fastapi import Header
+from fastapi import Depends, Header
 from pydantic import BaseModel
 
-from service.http.access import Caller
+from service.http.access import Authenticated, Caller
 from store.records import Record
 from store.transaction import earlier_record
 
-IdempotencyKey = Annotated[
+_Sent = Annotated[
     str | None,
     Header(max_length=255, description="Repeating a request with the same key returns the first one's record."),
 ]
+
+
+async def _within_site(caller: Authenticated, idempotency_key: _Sent = None) -> str | None:
+    """Two sites may choose the same key. No header can hold a line break, so none can pass for another site's."""
+    key = idempotency_key and idempotency_key.strip('"')
+    return f"{caller.key.site}\n{key}" if key and caller.key.site else key
+
+
+IdempotencyKey = Annotated[str | None, Depends(_within_site)]
 
 
 class Uniqueness(TypedDict):
@@ -33,7 +42,7 @@ def uniqueness(key: str | None, fields: BaseModel, *parts: Path | str) -> Unique
             with part.open("rb") as file:
                 part = hashlib.file_digest(file, "sha256").hexdigest()
         digest.update(f"\n{part}".encode())
-    return Uniqueness(unique_key="request:" + key.strip('"'), fingerprint=digest.hexdigest())
+    return Uniqueness(unique_key=f"request:{key}", fingerprint=digest.hexdigest())
 
 
 def replay(caller: Caller, kind: str, unique: Uniqueness) -> tuple[Record, bool] | None:

@@ -25,12 +25,23 @@ _STATUS_OF_CODE = {
     "malformed_body": 400,
     "unauthorized": 401,
     "forbidden": 403,
+    "arbitrator_needed": 403,
+    "triage_hidden": 403,
+    "shared_patient": 403,
     "not_found": 404,
     "request_timeout": 408,
     "conflict": 409,
     "not_ready": 409,
     "exam_changed": 409,
     "patient_mismatch": 409,
+    "two_people": 409,
+    "version_required": 409,
+    "already_read": 409,
+    "already_signed": 409,
+    "already_passed": 409,
+    "held": 409,
+    "no_follow_up": 409,
+    "not_signed": 409,
     "superseded": 409,
     "no_spectral_cube": 409,
     "not_configured": 409,
@@ -55,6 +66,7 @@ _HEADERS_OF_STATUS = {
 
 class FieldError(BaseModel):
     pointer: str = Field(description="Which field or parameter is wrong.", examples=["#/body/eye"])
+    code: str = Field(description="The kind of fault.", examples=["literal_error"])
     detail: str = Field(examples=["Input should be 'left' or 'right'"])
 
 
@@ -67,6 +79,7 @@ class Problem(BaseModel):
     code: str = Field(description="Stable: branch on this.", examples=["not_found"])
     detail: str = Field(description="The cause, for people.", examples=["There is no job with this id."])
     request_id: str = Field(description="Finds the request in the service's log.", examples=["9f3c1a7be2d04c55"])
+    values: dict[str, Any] = Field(default_factory=dict, description="What `detail` says beyond the code.")
     errors: list[FieldError] = Field(default_factory=list)
 
 
@@ -83,7 +96,9 @@ def handle_problems(app: FastAPI) -> None:
 def problem_for(error: BaseException, scope: Scope) -> JSONResponse:
     match error:
         case AnalysisError() | RefusedError():
-            return _response(scope, _STATUS_OF_CODE.get(error.code, 422), error.code, error.message)
+            return _response(
+                scope, _STATUS_OF_CODE.get(error.code, 422), error.code, error.message, values=error.values
+            )
         case RequestValidationError():
             return _invalid_request(scope, error.errors())
         case HTTPException(__cause__=RefusedError() as cause):
@@ -112,7 +127,8 @@ def _invalid_request(scope: Scope, errors: Sequence[Mapping[str, Any]]) -> JSONR
     # A client's own field names come back, and may not be valid Unicode.
     places = ["/".join(map(str, error["loc"])).encode(errors="replace").decode()[:100] for error in errors[:20]]
     found = [
-        FieldError(pointer=f"#/{place}", detail=error["msg"]) for place, error in zip(places, errors, strict=False)
+        FieldError(pointer=f"#/{place}", code=error["type"], detail=error["msg"])
+        for place, error in zip(places, errors, strict=False)
     ]
     detail = "; ".join(
         f"{place.partition('/')[2] or place}: {each.detail}" for place, each in zip(places, found, strict=True)
@@ -126,6 +142,7 @@ def _response(
     code: str,
     detail: str,
     *,
+    values: Mapping[str, Any] | None = None,
     errors: Sequence[FieldError] = (),
     headers: Mapping[str, str] | None = None,
 ) -> JSONResponse:
@@ -135,7 +152,8 @@ def _response(
         code=code,
         detail=detail,
         request_id=scope["request_id"],
+        values=dict(values or {}),
         errors=list(errors),
     )
-    content = problem.model_dump(exclude=None if errors else {"errors"})
+    content = problem.model_dump(exclude={name for name in ("values", "errors") if not getattr(problem, name)})
     return JSONResponse(content, status, headers or _HEADERS_OF_STATUS.get(status), MEDIA_TYPE)

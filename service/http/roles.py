@@ -1,8 +1,7 @@
-"""Which permission each route needs, and which records a key may read. `store.keys` gives each role's permissions."""
+"""Which permission each route needs. `store.keys` gives each role's permissions."""
 
 from store.errors import RefusedError
 from store.keys import PERMISSIONS, Key, Permission, may
-from store.records import Record
 
 # By the routes' names. One that is not listed needs `read` if it is a GET, and otherwise `administer`.
 _ROUTES: dict[Permission, tuple[str, ...]] = {
@@ -37,13 +36,3 @@ def require_role(key: Key, method: str, route: str) -> None:
     if not may(key, needed):
         roles = " or ".join(role for role, permissions in PERMISSIONS.items() if needed in permissions)
         raise RefusedError("forbidden", f"This needs the role {roles}, but the key's role is {key.role}.")
-
-
-def only_sender(key: Key) -> str | None:
-    """The key whose records alone this one may read, if it may not read all of its clinic's."""
-    return None if may(key, "read") else key.id
-
-
-def require_readable(key: Key, record: Record) -> None:
-    if only_sender(key) not in (None, record.sender):
-        raise RefusedError("forbidden", "A camera's key reads only what it sent.")

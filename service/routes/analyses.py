@@ -3,6 +3,7 @@
 from fastapi import APIRouter
 from pydantic import ConfigDict, Field
 
+from clinical.grades import GRADING, Grading
 from core.analyses.declaration import Group, Layer, Measurement, Option
 from core.exports.comparison import CHANGE_COLOURS
 from core.pipeline.catalogue import DECLARED
@@ -32,6 +33,7 @@ class Analyses(Frozen):
     data: tuple[AnalysisEntry, ...]
     protocols: tuple[CaptureProtocol, ...] = Field(description="The values of an exam's `protocol`.")
     findings: tuple[TriageReason, ...] = Field(description="The signs of disease that a triage can give as reasons.")
+    grading: Grading
     change_colours: dict[str, tuple[int, int, int]] = Field(description="The colours of a comparison's `change.png`.")
 
 
@@ -39,6 +41,7 @@ _ANALYSES = Analyses(
     data=tuple(map(AnalysisEntry.model_validate, DECLARED)),
     protocols=PROTOCOLS,
     findings=SIGN_REASONS,
+    grading=GRADING,
     change_colours=CHANGE_COLOURS,
 )
 

@@ -1,7 +1,6 @@
 """The routes that compare two jobs."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Self
 
 import sqlalchemy as sa
@@ -9,15 +8,18 @@ from fastapi import Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
+from clinical.cautions import Caution
 from clinical.comparisons import ComparisonInput, draft_comparison, in_order_taken
+from clinical.erasure import erase_comparison
 from core.exports.comparison import pictures_of
+from core.imaging.encoding import Artifact
+from core.screening.comparison.renewal import restored
 from core.screening.comparison.result import ComparisonResult
 from service.http.access import Authenticated
 from service.http.downloads import FILE_RESPONSE, MaxSide, UntilSent, drawn, file_response
 from service.http.envelope import Envelope, Id, Resource
 from service.http.idempotency import IdempotencyKey, replay, uniqueness
 from service.http.waiting import Prefer
-from service.views.exams import Caution
 from store.errors import RefusedError
 from store.kinds import COMPARISON, JOB
 from store.records import Record, patients_of
@@ -41,9 +43,9 @@ class Comparison(Envelope):
         patient_ids = patients_of(connection, record.input["jobs"])
         warnings = []
         if result and result.same_eye and all(patient_ids) and len(set(patient_ids)) > 1:
-            warnings.append(Caution(code="one_eye_two_patients", detail="One eye is filed under two patients."))
+            warnings.append(Caution.of("one_eye_two_patients"))
         if result and result.same_eye is False and (eye := record.input.get("eye")):
-            warnings.append(Caution.different_eye(eye))
+            warnings.append(Caution.of("different_eye", eye))
         return cls.of(
             record,
             input={"jobs": record.input["jobs"]},
@@ -89,8 +91,14 @@ async def get_comparison_artifact(
         raise RefusedError("not_found", "The comparison has no such artifact. Its `artifacts` lists those it has.")
     jobs = [await caller.fetch(JOB, job_id) for job_id in comparison.input["jobs"]]
     first, second = (held.enter_context(open_source(caller.store, job)) for job in jobs)
-    picture = await drawn(caller, partial(offered[name], first, second, result, max_side), held)
-    return file_response(caller, picture, name, held)
+
+    def draw() -> Artifact:
+        return offered[name](*restored(first, second, caller.store.files_of(comparison)), result, max_side)
+
+    return file_response(caller, await drawn(caller, draw, held), name, held)
 
 
-comparisons.add_standard_routes()
+comparisons.add_list()
+comparisons.add_get()
+comparisons.add_cancel()
+comparisons.add_delete(erase_comparison)

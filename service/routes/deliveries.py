@@ -1,19 +1,19 @@
 """The routes that show and repeat deliveries."""
 
 from datetime import datetime
-from typing import Literal, Self
+from typing import Self
 
 import sqlalchemy as sa
 from fastapi import Response
 from pydantic import Field
 
+from clinical.deliveries import EventType, Target
 from service.http.access import Authenticated
 from service.http.envelope import Envelope, Failure, Id, Resource, json_response
 from store.kinds import DELIVERY
 from store.records import Record, children_of
 from worker.kinds.attempts import Attempts
 from worker.kinds.deliveries import try_again
-from worker.remote.webhooks import EventType
 
 
 class Retried(Envelope):
@@ -37,7 +37,7 @@ class Retried(Envelope):
 class Delivery(Retried):
     """One sending of results or a signed report to the clinic's PACS, or of an event to its webhook."""
 
-    target: Literal["pacs", "webhook"]
+    target: Target
     event: EventType | None = Field(description="The event that is sent to the webhook.")
     job_id: str | None
     exam_id: str | None

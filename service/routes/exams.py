@@ -3,31 +3,44 @@
 from dataclasses import replace
 from typing import Annotated
 
+import sqlalchemy as sa
 from fastapi import Query, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
 from clinical import corrections
+from clinical.adding import add_photographs, draft_jobs, file_visit, join_visit
 from clinical.corrections import ExamCorrection
-from clinical.exams import ExamInput, add_jobs, draft_exam, draft_jobs
+from clinical.erasure import erase_visit
 from clinical.fields import ExamFields, JobFields
-from clinical.filing import Filing
+from clinical.progress import cancel_visit
+from clinical.scope import site_for
+from clinical.visits import ExamInput, state_of
 from service.http.access import Authenticated
-from service.http.envelope import Id, Paging, Resource, Until
+from service.http.envelope import Id, Milestone, Paging, Resource, Until
 from service.http.forms import FileField, Form, Received
 from service.http.idempotency import IdempotencyKey, replay, uniqueness
 from service.http.waiting import Prefer
 from service.views.exams import Exam
+from store.errors import RefusedError
 from store.kinds import EXAM, JOB
 from store.records import Record, Status
+from store.tables import records
 
 
-class ExamFilters(Paging):
+class ExamListFilters(Paging):
     status: Status | None = None
-    study_instance_uid: str | None = Field(default=None, max_length=128)
+    site: str | None = Field(default=None, max_length=100)
+    study_instance_uid: str | None = Field(
+        default=None, max_length=128, description="One that holds any of this study."
+    )
 
 
-exams = Resource(EXAM, "/v1/exams", Exam, has_verdict=lambda exam: exam.result_json is not None)
+def _has_reached(exam: Record, milestone: Milestone) -> bool:
+    return exam.result_json is not None if milestone == "quality" else state_of(exam).settled
+
+
+exams = Resource(EXAM, "/v1/exams", Exam, _has_reached)
 router = exams.router
 _IMAGES = FileField("The photographs, in any order. Repeat the field for each.", many=True)
 _NEW_EXAM = Form(ExamFields, images=_IMAGES)
@@ -45,14 +58,22 @@ async def create_exam(
 
     def accept(form: Received[ExamFields]) -> tuple[Record, bool]:
         unique = uniqueness(idempotency_key, form.fields, *form.paths)
+        if form.fields.join and (repeat := replay(caller, JOB, unique)):
+            with store.read() as connection:
+                return caller.require(connection, EXAM, str(repeat[0].parent_id)), False
         if repeat := replay(caller, EXAM, unique):
             return repeat
-        given = ExamInput(**form.fields.model_dump(exclude=Filing.model_fields.keys() - {"taken_at"}))
-        draft = replace(draft_exam(store, clinic, given), **unique)
-        drafts = draft_jobs(store, clinic, form.paths, JobFields(**form.fields.model_dump(exclude={"protocol"})))
+        sent = form.fields.model_dump() | {"site": site_for(caller.key, form.fields.site)}
+        given = ExamInput(**{name: value for name, value in sent.items() if name in ExamInput.model_fields})
+        drafts = draft_jobs(
+            store, clinic, form.paths, JobFields(**{name: sent[name] for name in JobFields.model_fields})
+        )
+        if form.fields.join:
+            drafts[0] = replace(drafts[0], **unique)
         with caller.transaction(*drafts) as transaction:
-            exam, is_new = transaction.create(draft)
-            return exam, is_new and add_jobs(transaction, exam, drafts)
+            if form.fields.join:
+                return join_visit(transaction, given, drafts)
+            return file_visit(transaction, given, drafts, **unique)
 
     async with _NEW_EXAM.receive(caller) as form:
         made = await run_in_threadpool(accept, form)
@@ -60,8 +81,9 @@ async def create_exam(
 
 
 @router.get("", response_model=exams.page)
-def list_exams(caller: Authenticated, filters: Annotated[ExamFilters, Query()]) -> Response:
-    return exams.list_page(caller, filters, **filters.model_dump(exclude=set(Paging.model_fields)))
+def list_exams(caller: Authenticated, filters: Annotated[ExamListFilters, Query()]) -> Response:
+    conditions = [_holds_study(filters.study_instance_uid)] if filters.study_instance_uid else []
+    return exams.list_page(caller, filters, *conditions, status=filters.status, site=filters.site)
 
 
 @router.get("/{id}", response_model=Exam)
@@ -89,10 +111,12 @@ async def add_exam_images(
         unique = uniqueness(idempotency_key, fields, exam.id, *form.paths)
         if replay(caller, JOB, unique):
             return exam, False
-        drafts = draft_jobs(store, exam.clinic, form.paths, fields)
+        if fields.site not in (None, exam.site):
+            raise RefusedError("unknown_site", "A photograph that is added to an exam is of that exam's site.")
+        drafts = draft_jobs(store, exam.clinic, form.paths, fields.model_copy(update={"site": exam.site}))
         drafts[0] = replace(drafts[0], **unique)
         with caller.transaction(*drafts) as transaction:
-            return exam, add_jobs(transaction, exam, drafts)
+            return exam, add_photographs(transaction, exam, drafts)
 
     async with _MORE_IMAGES.receive(caller) as form:
         made = await run_in_threadpool(accept, form)
@@ -101,7 +125,7 @@ async def add_exam_images(
 
 @router.patch("/{id}", response_model=Exam, openapi_extra=_CORRECTION.openapi)
 async def correct_exam(caller: Authenticated, exam_id: Id, prefer: Prefer = None) -> Response:
-    """Correct the patient, time, reference or protocol. Another patient or time makes the exam's review outdated."""
+    """Another patient, protocol or absent eye outdates the exam's review. Any other correction amends its report."""
     exam = await caller.fetch(EXAM, exam_id)
 
     def correct(correction: ExamCorrection) -> None:
@@ -113,5 +137,12 @@ async def correct_exam(caller: Authenticated, exam_id: Id, prefer: Prefer = None
     return await exams.show(caller, exam.id, prefer)
 
 
-exams.add_cancel()
-exams.add_delete()
+exams.add_cancel(cancel_visit)
+exams.add_delete(erase_visit)
+
+
+def _holds_study(uid: str) -> sa.ColumnElement[bool]:
+    part = records.alias()
+    return records.c.id.in_(
+        sa.select(sa.func.coalesce(part.c.parent_id, part.c.id)).where(part.c.study_instance_uid == uid)
+    )

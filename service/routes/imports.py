@@ -5,17 +5,18 @@ from dataclasses import replace
 from fastapi import Response
 from fastapi.concurrency import run_in_threadpool
 
-from clinical.imports import ImportFields, draft_import
+from clinical.imports import ImportFields, ImportResult, draft_import
+from clinical.scope import site_for
 from service.http.access import Authenticated
 from service.http.envelope import Resource
 from service.http.forms import Form
 from service.http.idempotency import IdempotencyKey, replay, uniqueness
 from service.http.waiting import Prefer
 from service.routes.deliveries import Retried
-from store.clinics import clinic_settings
+from store.errors import RefusedError
 from store.kinds import PACS_IMPORT
 from store.records import Record
-from worker.kinds.imports import ImportResult
+from store.sites import own_settings, settings_in_force
 from worker.remote.dicomweb import Pacs
 
 
@@ -41,8 +42,12 @@ async def create_pacs_import(
         unique = uniqueness(idempotency_key, fields)
         if repeat := replay(caller, PACS_IMPORT, unique):
             return repeat
+        fields = fields.model_copy(update={"site": site_for(caller.key, fields.site)})
         with caller.store.read() as connection:
-            Pacs.of(clinic_settings(connection, caller.clinic))
+            Pacs.of(settings_in_force(connection, caller.clinic, fields.site))
+            # The clinic's PACS holds the other sites' studies too.
+            if caller.site and "pacs_url" not in own_settings(connection, caller.clinic, caller.site):
+                raise RefusedError("not_configured", "A site's key imports only from a PACS of the site's own.")
         return caller.store.create(replace(draft_import(caller.clinic, fields), **unique))
 
     async with _NEW_IMPORT.receive(caller) as form:

@@ -11,32 +11,44 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
 from clinical import corrections
+from clinical.adding import file_photograph, rerun
 from clinical.corrections import JobCorrection
-from clinical.erasure import erase_photograph
+from clinical.erasure import erase_photograph, erase_run
 from clinical.fields import JobFields, Reference, RerunFields
-from clinical.jobs import UPLOAD, JobInput, create_rerun, draft_job, options_in
+from clinical.filing import Details, Identifier
+from clinical.jobs import UPLOAD, JobInput, draft_job, options_in
+from clinical.progress import cancel_job
+from clinical.runs import details_of
+from clinical.scope import site_for
+from core.errors import AnalysisError
 from core.exports.catalogue import artifacts_of
+from core.language import ENGLISH
 from core.pipeline.result import Result
 from service.http.access import Authenticated, Caller
-from service.http.envelope import Envelope, Id, Paging, Resource, Until
+from service.http.envelope import Envelope, Id, Milestone, Paging, Resource, Until
 from service.http.forms import FileField, Form, Received
 from service.http.idempotency import IdempotencyKey, replay, uniqueness
 from service.http.waiting import Prefer
 from service.routes.deliveries import Delivery, deliveries_of
+from service.views.advice import job_in_language, language_of
+from store.errors import StorageError
 from store.kinds import JOB
-from store.records import Record, Status, require_record
+from store.patients import called
+from store.records import Record, Status
+from store.tables import records
 from worker.steps import shape_of
 
 # A lesion holds numbers only, so the first bracket ends the list.
 _LESIONS = re.compile(r'"lesions": ?\[[^\]]*\]')
 
 
-class Job(Envelope):
+class Job(Details, Envelope):
     """The analysis of one photograph."""
 
     input: JobInput
     exam_id: str | None
     patient_id: str | None
+    site: str | None
     taken_at: datetime = Field(description="From the request, else the file, else the time received.")
     photograph_id: str = Field(description="The same for every run of one photograph.")
     superseded_by: str | None = Field(description="The rerun, or the job of a corrected header, that counts instead.")
@@ -47,22 +59,25 @@ class Job(Envelope):
     @classmethod
     def render(cls, connection: sa.Connection, record: Record) -> str:
         """The result goes out as it was stored: checking and writing hundreds of lesions again is most of a poll."""
-        names = [UPLOAD, *(artifacts_of(_without_lesions(record.result_json)) if record.result_json else ())]
+        outline = _without_lesions(record.result_json) if record.result_json else None
+        names = [UPLOAD, *(artifacts_of(outline) if outline else ())]
+        language = language_of(connection, record) if outline and outline.quality.reasons else ENGLISH
         others = cls.of(
             record,
+            **dict(details_of(record)),
             result=None,
             exam_id=record.parent_id,
             deliveries=deliveries_of(connection, record.id),
             artifacts={name: f"{jobs.path}/{record.id}/artifacts/{name}" for name in names},
         ).model_dump_json(exclude={"result"})
-        return f'{others.removesuffix("}")},"result":{_in_todays_shape(record)}}}'
+        return f'{others.removesuffix("}")},"result":{_result_as_served(record, language)}}}'
 
 
-def _in_todays_shape(job: Record) -> str:
+def _result_as_served(job: Record, language: str) -> str:
     """A result of another release gains the fields that it lacks, with their defaults."""
-    if job.result_json is None or job.result_shape == shape_of(Result):
+    if job.result_json is None or (job.result_shape == shape_of(Result) and language == ENGLISH):
         return job.result_json or "null"
-    return Result.model_validate_json(job.result_json).model_dump_json()
+    return job_in_language(Result.model_validate_json(job.result_json), language).model_dump_json()
 
 
 def _without_lesions(result_json: str) -> Result:
@@ -73,6 +88,7 @@ def _without_lesions(result_json: str) -> Result:
 class JobFilters(Paging):
     status: Status | None = None
     verdict: Literal["accept", "retake"] | None = None
+    site: str | None = Field(default=None, max_length=100)
     exam_id: str | None = Field(default=None, max_length=64)
     patient_id: str | None = Field(default=None, max_length=64)
     photograph_id: str | None = Field(default=None, max_length=64)
@@ -82,9 +98,14 @@ class JobFilters(Paging):
 
 class JobSearch(JobFilters):
     reference: Reference | None = None
+    patient: Identifier | None = Field(default=None, description="Any part of the identifier or the name.")
 
 
-jobs = Resource(JOB, "/v1/jobs", Job, has_verdict=lambda job: job.verdict is not None)
+def _has_reached(job: Record, milestone: Milestone) -> bool:
+    return job.verdict is not None if milestone == "quality" else bool(job.result and job.result.get("triage"))
+
+
+jobs = Resource(JOB, "/v1/jobs", Job, _has_reached)
 router = jobs.router
 _NEW_JOB = Form(
     JobFields, image=FileField("A photograph: JPEG, PNG, TIFF, BMP, PPM, WebP, HEIC, AVIF, JPEG 2000 or DICOM.")
@@ -104,9 +125,10 @@ async def create_job(
         unique = uniqueness(idempotency_key, form.fields, image)
         if repeat := replay(caller, JOB, unique):
             return repeat
-        draft = replace(draft_job(caller.store, caller.clinic, image, form.fields), **unique)
+        fields = form.fields.model_copy(update={"site": site_for(caller.key, form.fields.site)})
+        draft = replace(draft_job(caller.store, caller.clinic, image, fields), **unique)
         with caller.transaction(draft) as transaction:
-            return transaction.create(draft)
+            return file_photograph(transaction, draft)
 
     async with _NEW_JOB.receive(caller) as form:
         made = await run_in_threadpool(accept, form)
@@ -120,8 +142,10 @@ def list_jobs(caller: Authenticated, filters: Annotated[JobFilters, Query()]) ->
 
 @router.post("/search", response_model=jobs.page)
 def search_jobs(caller: Authenticated, search: JobSearch) -> Response:
-    """Find jobs by the list's filters or by `reference`, which may name a patient and so is sent in the body."""
-    return _matching(caller, search)
+    """Find jobs by the list's filters, or by `reference` or `patient`, which must not travel in an address."""
+    if search.patient is None:
+        return _matching(caller, search)
+    return _matching(caller, search, records.c.patient_id.in_(called(caller.clinic, caller.site, search.patient)))
 
 
 @router.get("/{id}", response_model=Job)
@@ -150,26 +174,32 @@ async def rerun_job(
             return repeat
         with store.scratch() as scratch:
             upload = store.storage.local_path(job.files[UPLOAD], scratch)
-            draft = draft_job(store, job.clinic, upload, JobFields(**options_in(fields)), frame_index=given.frame_index)
+            options = JobFields(**options_in(fields), site=job.site)
+            draft = draft_job(store, job.clinic, upload, options, frame_index=given.frame_index)
             with caller.transaction(draft) as transaction:
-                return create_rerun(transaction, replace(draft, **unique), job, research=fields.research)
+                return rerun(transaction, replace(draft, **unique), job, research=fields.research)
 
     async with _RERUN.receive(caller) as form:
-        made = await run_in_threadpool(accept, form.fields)
+        try:
+            made = await run_in_threadpool(accept, form.fields)
+        except (StorageError, AnalysisError):
+            # An erasure takes the upload from under the copying. That is a 404, and no outage.
+            await caller.fetch(JOB, job_id)
+            raise
     return await jobs.created(caller, made, prefer, until)
 
 
 @router.patch("/{id}", response_model=Job, openapi_extra=_CORRECTION.openapi)
 async def correct_job(caller: Authenticated, job_id: Id) -> Response:
-    """Correct a photograph's patient, time or reference, or move it to another exam.
+    """Correct a photograph's patient, time, details or reference, or move it to another exam.
 
-    If it is one of several in an exam, another patient moves it to a new exam.
+    Another patient moves it to that patient's visit of the day, or to a new one.
     """
     job = await caller.fetch(JOB, job_id)
 
     def correct(correction: JobCorrection) -> None:
         with caller.transaction() as transaction:
-            corrections.correct_job(transaction, job, correction)
+            corrections.correct_job(transaction, job, correction, site=caller.site)
 
     async with _CORRECTION.receive(caller) as form:
         await run_in_threadpool(correct, form.fields)
@@ -180,13 +210,13 @@ async def correct_job(caller: Authenticated, job_id: Id) -> Response:
 def delete_photograph(caller: Authenticated, job_id: Id) -> None:
     """Erase the job's photograph for good: this job, and every other run of it."""
     with caller.transaction() as transaction:
-        erase_photograph(transaction, require_record(transaction.connection, caller.clinic, JOB, job_id))
+        erase_photograph(transaction, caller.require_unnoted(transaction.connection, JOB, job_id))
 
 
-jobs.add_cancel()
-jobs.add_delete()
+jobs.add_cancel(cancel_job)
+jobs.add_delete(erase_run)
 
 
-def _matching(caller: Caller, filters: JobFilters) -> Response:
-    columns = filters.model_dump(exclude={*Paging.model_fields, "exam_id"})
-    return jobs.list_page(caller, filters, parent_id=filters.exam_id, **columns)
+def _matching(caller: Caller, filters: JobFilters, *conditions: sa.ColumnElement[bool]) -> Response:
+    columns = filters.model_dump(exclude={*Paging.model_fields, "exam_id", "patient"})
+    return jobs.list_page(caller, filters, *conditions, parent_id=filters.exam_id, **columns)

@@ -22,7 +22,7 @@ from store.records import Lane, Urgency
 from store.store import Store
 from store.tables import now, records, tallies
 from store.tallies import BUCKETS_S
-from store.worklist import count_unreviewed
+from store.worklist import count_waiting
 
 router = APIRouter(tags=["Operations"])
 
@@ -78,7 +78,7 @@ class _Figures(Collector):
     def _unreviewed(self, connection: sa.Connection) -> Metric:
         waiting = GaugeMetricFamily("fundusight_unreviewed_exams", "Exams that wait for a grader.", labels=["triage"])
         clinics = clinic_names(connection) if self._clinic is None else [self._clinic]
-        for level, count in count_unreviewed(connection, clinics).items():
+        for level, count in count_waiting(connection, clinics).items():
             waiting.add_metric([level], count)
         return waiting
 

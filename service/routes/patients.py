@@ -1,19 +1,25 @@
 """The routes that find, show and erase patients. Identifiers travel in bodies, never in addresses."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Self
 
 import sqlalchemy as sa
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 from pydantic import ConfigDict, Field
 
 from clinical.erasure import erase_patient
 from clinical.filing import Identifier
+from clinical.holds import audience_of
+from clinical.patients import refuse_shared, require_patient
+from clinical.reporting import SentReport
 from core.values import Frozen
 from service.http.access import Authenticated
-from service.http.envelope import Id, Paging
+from service.http.envelope import Id, Paging, json_response
 from service.views.exams import Exam
 from store import patients
+from store.database import lock_clinic
+from store.keys import Key
 from store.kinds import JOB
 from store.records import get_records
 from store.tables import records
@@ -28,12 +34,25 @@ class Patient(Frozen):
     id: str = Field(description="Opaque. Records show it as their `patient_id`.")
     patient: str = Field(description="The clinic's own identifier.")
     issuer: str | None
+    patient_name: str | None = Field(description="From the latest visit that has one.")
     created_at: datetime
 
     @classmethod
-    def of(cls, patient: patients.Patient, **more: object) -> Self:
-        named = {"patient": patient.identifier, "issuer": patient.issuer or None}
-        return cls.model_validate({"id": patient.id, "created_at": patient.created_at} | named | more)
+    def all_of(
+        cls, connection: sa.Connection, found: Sequence[patients.Patient], key: Key, **more: object
+    ) -> list[Self]:
+        names = patients.names_of(connection, [each.id for each in found], key.site) if found else {}
+        return [
+            cls(
+                id=each.id,
+                patient=each.identifier,
+                issuer=each.issuer or None,
+                patient_name=names.get(each.id),
+                created_at=each.created_at,
+                **more,
+            )
+            for each in found
+        ]
 
 
 class PatientWithVisits(Patient):
@@ -43,7 +62,7 @@ class PatientWithVisits(Patient):
 
 
 class Patients(Frozen):
-    """In the order of their identifiers."""
+    """An exact match first, and then in the order of their identifiers."""
 
     data: list[Patient]
     has_more: bool
@@ -52,44 +71,60 @@ class Patients(Frozen):
 class PatientSearch(Paging):
     model_config = ConfigDict(json_schema_extra={"examples": [{"patient": "P-1042"}]})
 
-    patient: Identifier = Field(description="How the identifier begins, in any case.")
+    patient: Identifier = Field(description="Any part of the identifier or the name, whatever its case and accents.")
+
+
+class Erased(Frozen):
+    reports_sent: list[SentReport] = Field(description="Copies that remain in other systems.")
 
 
 @router.post("/search")
 def search_patients(caller: Authenticated, search: PatientSearch) -> Patients:
     with caller.store.read() as connection:
-        after = None
-        if search.starting_after:
-            after = patients.require_patient(connection, caller.clinic, search.starting_after)
-        found = patients.search_patients(connection, caller.clinic, search.patient, limit=search.limit + 1, after=after)
-    shown = found[: search.limit]
+        after = require_patient(connection, caller.key, search.starting_after) if search.starting_after else None
+        found = patients.search_patients(
+            connection, caller.clinic, caller.site, search.patient, limit=search.limit + 1, after=after
+        )
+        shown = Patient.all_of(connection, found[: search.limit], caller.key)
     for patient in shown:
         caller.note_patient(patient.id)
-    return Patients(data=[Patient.of(each) for each in shown], has_more=len(found) > len(shown))
+    return Patients(data=shown, has_more=len(found) > len(shown))
 
 
 @router.get("/{id}")
 def get_patient(caller: Authenticated, patient_id: Id) -> PatientWithVisits:
+    key = caller.key
     with caller.store.read() as connection:
-        patient = patients.require_patient(connection, caller.clinic, patient_id)
-        exam_ids = search_exams(connection, caller.clinic, ExamQuery(patient_id=patient.id), limit=_MAX_VISITS + 1)
+        patient = require_patient(connection, key, patient_id)
+        exam_ids = search_exams(connection, audience_of(key), ExamQuery(patient_id=patient.id), limit=_MAX_VISITS + 1)
         exams = get_records(connection, exam_ids[:_MAX_VISITS][::-1])
-        visits, jobs = Exam.present_all(connection, exams), _jobs_in_no_exam(connection, patient)
+        visits, jobs = Exam.present_all(connection, exams, key), _jobs_in_no_exam(connection, patient, key.site)
+        has_earlier = len(exam_ids) > _MAX_VISITS
+        (shown,) = PatientWithVisits.all_of(
+            connection, [patient], key, visits=visits, has_earlier=has_earlier, jobs=jobs
+        )
     caller.note_patient(patient.id)
     for exam in exams:
         caller.note(exam)
-    return PatientWithVisits.of(patient, visits=visits, has_earlier=len(exam_ids) > _MAX_VISITS, jobs=jobs)
+    return shown
 
 
-@router.delete("/{id}", status_code=204)
-def delete_patient(caller: Authenticated, patient_id: Id) -> None:
+@router.delete(
+    "/{id}", status_code=204, responses={200: {"model": Erased, "description": "Erased, but reports had been sent."}}
+)
+def delete_patient(caller: Authenticated, patient_id: Id) -> Response:
     """Erase for good every photograph, rerun, exam, review, comparison and delivery, and the identifier."""
     with caller.transaction() as transaction:
-        erase_patient(transaction, patients.require_patient(transaction.connection, caller.clinic, patient_id))
+        lock_clinic(transaction.connection, caller.clinic)
+        patient = require_patient(transaction.connection, caller.key, patient_id)
+        refuse_shared(transaction.connection, caller.key, patient)
+        sent = erase_patient(transaction, patient)
     caller.store.database.drop_old_pages()
+    return json_response(Erased(reports_sent=sent).model_dump_json()) if sent else Response(status_code=204)
 
 
-def _jobs_in_no_exam(connection: sa.Connection, patient: patients.Patient) -> list[str]:
+def _jobs_in_no_exam(connection: sa.Connection, patient: patients.Patient, site: str | None) -> list[str]:
     theirs = sa.select(records.c.id).filter_by(patient_id=patient.id, clinic=patient.clinic, kind=JOB)
     loose = theirs.where(sa.func.coalesce(records.c.parent_id, records.c.superseded_by).is_(None))
+    loose = loose.where(records.c.site + "" == site) if site else loose
     return list(connection.scalars(loose.order_by(records.c.taken_at.desc()).limit(_MAX_VISITS)))[::-1]

@@ -22,7 +22,7 @@ async def get_report(caller: Authenticated, exam_id: Id, name: str, held: UntilS
         raise RefusedError("not_found", "The exam has no such artifact. Its `artifacts` lists those it has.")
 
     def draw() -> Artifact:
-        with open_visit(caller.store, exam) as visit:
+        with open_visit(caller.store, exam, caller.key) as visit:
             return draw_report(name, visit)
 
     return file_response(caller, await caller.compute(draw), f"{exam.id}-{name}", held)

@@ -58,7 +58,8 @@ async def create_spectral_model(
         unique = uniqueness(idempotency_key, form.fields, *form.paths)
         if repeat := replay(caller, SPECTRAL_MODEL, unique):
             return repeat
-        return caller.store.create(replace(draft_model(caller.store, caller.clinic, form.files, form.fields), **unique))
+        draft = draft_model(caller.store, caller.clinic, form.files, form.fields)
+        return caller.store.create(replace(draft, site=caller.site, **unique))
 
     async with _FORM.receive(caller) as form:
         made = await run_in_threadpool(accept, form)

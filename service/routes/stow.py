@@ -20,7 +20,6 @@ from service.http.access import Authenticated, Caller
 from service.http.gateway import SMALL_BODY_BYTES
 from service.http.multipart import media_type_of, stream_parts, upload_folder
 from service.http.problems import MEDIA_TYPE
-from store.clinics import clinic_settings
 from store.errors import RefusedError
 from worker.remote.dicomweb import DICOM_JSON, DICOM_PARTS, FAILED_INSTANCES, FAILURE_REASON, OTHER_FAILURES
 
@@ -126,7 +125,7 @@ def _store_part(caller: Caller, path: FilePath, study: str | None) -> _Receipt:
     if instance.sop_class_uid not in PHOTOGRAPH_CLASSES:
         return _refused(instance, "unsupported_class")
     with caller.store.read() as connection:
-        fields = JobFields(priority=clinic_settings(connection, caller.clinic).pacs_priority)
+        fields = JobFields(priority=caller.settings(connection).pacs_priority, site=caller.site)
     try:
         jobs = accept_instance(caller.store, caller.clinic, path, fields, sender=caller.key.id)
     except (AnalysisError, RefusedError) as error:

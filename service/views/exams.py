@@ -1,62 +1,67 @@
-"""An exam as clients see it, with its review and its history."""
+"""An exam as clients see it, with its standing, its reviews and its history."""
 
 from collections.abc import Sequence
-from datetime import datetime
-from typing import Literal, Self
+from datetime import date, datetime
+from typing import Any, Self
 
 import sqlalchemy as sa
 from pydantic import ConfigDict, Field
 
-from clinical.exams import ExamInput, is_settled
-from clinical.history import EyeHistory, history_of
-from clinical.reviews import EyeGrades, exam_version
-from clinical.runs import DISPUTED_PATIENT, is_disputed, outline_jobs
+from clinical.cautions import Caution
+from clinical.filing import Details
+from clinical.follow_up import FollowUp, follow_ups_of
+from clinical.grades import EyeGrades
+from clinical.history import EyeHistory
+from clinical.holds import Hold as StoredHold
+from clinical.holds import holds_on
+from clinical.reading import may_sign
+from clinical.standing import Standing, unreplaced
+from clinical.visits import ExamInput, Visit, read_visits
 from core.exports.report.artifacts import REPORT_ARTIFACTS
 from core.pipeline.triage import Level
 from core.screening.exams.result import ExamResult
-from core.values import Frozen
+from core.values import Eye, Frozen
 from service.http.envelope import Envelope
-from service.http.roles import only_sender
 from service.routes.deliveries import Delivery
-from store.keys import Key
+from service.views.advice import exam_in_site_language
+from store.keys import Key, may
 from store.kinds import DELIVERY
 from store.records import Record, children_of_each
-from store.reviews import latest_reviews
+from store.reviews import Outcome, ReadingStage
+from store.reviews import Review as StoredReview
 
 
 class Review(Frozen):
     """A signed decision. It is never changed, only followed by another."""
 
-    model_config = ConfigDict(from_attributes=True)
-
     id: str
     exam_id: str
-    outcome: Level
+    outcome: Outcome
     note: str | None
     eyes: EyeGrades
-    triage: Level | None = Field(description="The level that the signer saw.")
-    reviewer: str = Field(description="The name of the key that signed it, or the key's id if it has none.")
+    due_on: date | None = Field(description="The follow-up's day, if the signer gave one.")
+    triage: Level | None = Field(description="The triage's level when it was signed.")
+    reviewer: str = Field(description="The signer's name, or the key's id if it has none.")
+    credential: str | None
+    person_id: str
     key_id: str
     created_at: datetime
-    outdated: bool = Field(description="The exam's photographs, patient or date have changed, or are disputed.")
-
-
-class Caution(Frozen):
-    """A sign that a photograph is filed under the wrong patient."""
-
-    code: Literal["different_eye", "disputed_patient", "several_patients", "one_eye_two_patients"]
-    detail: str
+    stage: ReadingStage
+    final: bool = Field(description="No other reader had to follow it.")
+    replaced: bool = Field(description="Another review has since been made final.")
+    outdated: bool = Field(description="The exam's photographs, patient, protocol or warnings have changed since.")
+    other_patient: bool = Field(description="It was written before the exam was refiled under its present patient.")
 
     @classmethod
-    def different_eye(cls, eye: str) -> Self:
-        detail = f"The {eye} eye is not the one photographed at the last accepted visit. Check the patient of both."
-        return cls(code="different_eye", detail=detail)
+    def of(cls, review: StoredReview, visit: Visit, **more: Any) -> Self:
+        replaced = review.id not in {each.id for each in unreplaced(visit.every_review)}
+        triage = None if visit.triage_hidden else review.triage
+        return cls.model_validate(vars(review) | {"replaced": replaced, "triage": triage} | more)
 
-
-_DISPUTE = Caution(
-    code=DISPUTED_PATIENT,
-    detail="Since the patient was corrected, a DICOM header has named another. Correct or confirm the patient.",
-)
+    @classmethod
+    def all_of(cls, visit: Visit) -> list[Self]:
+        """Newest first."""
+        return [cls.of(each, visit) for each in reversed(visit.reviews)]
 
 
 class History(Frozen):
@@ -66,60 +71,102 @@ class History(Frozen):
     right: EyeHistory | None = None
 
 
-class Exam(Envelope):
-    """The photographs of one visit. Deleting it deletes their jobs, and its reviews."""
+class Arbitration(Frozen):
+    """A grader's request for an arbitrator."""
+
+    model_config = ConfigDict(from_attributes=True)
+
+    passed_by: str
+    passed_at: datetime
+    note: str
+
+
+class Hold(Frozen):
+    """Who is reading the exam. Until then, `next` offers it to nobody else."""
+
+    by: str
+    until: datetime
+    yours: bool
+
+    @classmethod
+    def of(cls, hold: StoredHold, key: Key | None) -> Self:
+        return cls(by=hold.name, until=hold.until, yours=key is not None and key.person == hold.person_id)
+
+
+class Exam(Details, Envelope):
+    """The photographs of one visit. A camera's key is shown nothing of what people have made of them."""
 
     patient_id: str | None
-    taken_at: datetime = Field(description="When its first photograph was taken.")
+    site: str | None
+    taken_at: datetime = Field(description="As stated, or else when its first photograph was taken.")
+    absent_eye: Eye | None
+    standing: Standing
     version: str = Field(description="Send it with a review, to sign only the exam as it stands here.")
     input: ExamInput
     jobs: list[str] = Field(description="The id of each photograph's job, in the order received. No research reruns.")
     deliveries: list[Delivery]
     result: ExamResult | None = Field(description="Null while any photograph awaits its verdict.")
-    review: Review | None = Field(
-        description="The latest. A camera's key is shown no review, history, warning or report."
-    )
+    review: Review | None = Field(description="The one that holds, or else the latest.")
+    reviews: list[Review] = Field(description="Newest first.")
+    follow_up: FollowUp | None
+    arbitration: Arbitration | None
+    hold: Hold | None
+    may_sign: bool = Field(description="Whether this key may sign it now.")
+    masked: bool = Field(description="A reading is kept from this key, whose owner may yet be the second reader.")
+    triage_hidden: bool = Field(description="What the software found is kept from this key until it has graded.")
     history: History
     warnings: list[Caution]
     artifacts: dict[str, str] = Field(description="The address of each form of the report, once it can be fetched.")
 
     @classmethod
-    def present(cls, connection: sa.Connection, record: Record) -> "Exam":
-        return cls.present_all(connection, [record])[0]
+    def present_all(cls, connection: sa.Connection, records: Sequence[Record], key: Key) -> list["Exam"]:
+        """It takes the same few queries however many there are."""
+        ids = [exam.id for exam in records]
+        deliveries, holds = children_of_each(connection, ids, DELIVERY), holds_on(connection, ids)
+        follow_ups = follow_ups_of(connection, ids)
 
-    @classmethod
-    def present_all(cls, connection: sa.Connection, exams: Sequence[Record]) -> list["Exam"]:
-        """Four queries, however many there are."""
-        ids = [exam.id for exam in exams]
-        jobs, deliveries = outline_jobs(connection, ids), children_of_each(connection, ids, DELIVERY)
-        reviews, history = latest_reviews(connection, ids), history_of(connection, ids)
-
-        def present(exam: Record) -> "Exam":
-            job_ids = [job.id for job in jobs[exam.id]]
-            warnings = [Caution.different_eye(eye) for eye, each in history[exam.id].items() if each.is_different_eye]
-            if any(map(is_disputed, jobs[exam.id])):
-                warnings.append(_DISPUTE)
-            review = reviews.get(exam.id)
-            has_report = is_settled(exam) or (review and not review.outdated)
-            if any(job.patient_id != exam.patient_id for job in jobs[exam.id]):
-                has_report = False
-                warnings.append(Caution(code="several_patients", detail="Its photographs name several patients."))
+        def present(visit: Visit) -> Exam:
+            reviews, exam = Review.all_of(visit), visit.exam
+            has_report = visit.state.settled and not visit.triage_hidden
             return cls.of(
                 exam,
-                version=exam_version(exam, job_ids, review),
-                jobs=job_ids,
-                deliveries=[Delivery.present(connection, each) for each in deliveries[exam.id]],
-                review=review,
-                history=history[exam.id],
-                warnings=warnings,
+                **dict(visit.details),
+                absent_eye=visit.given.absent_eye,
+                standing=visit.standing,
+                version=visit.version,
+                input=visit.given,
+                jobs=[run.id for run in visit.runs],
+                deliveries=[] if visit.masked else [Delivery.present(connection, each) for each in deliveries[exam.id]],
+                result=visit.result and exam_in_site_language(connection, exam, visit.result),
+                review=Review.of(visit.signed, visit) if visit.signed else next(iter(reviews), None),
+                reviews=reviews,
+                follow_up=None if visit.masked else follow_ups.get(exam.id),
+                arbitration=visit.state.passing and Arbitration.model_validate(visit.state.passing),
+                hold=Hold.of(holds[exam.id], key) if exam.id in holds else None,
+                may_sign=may_sign(visit, key),
+                masked=visit.masked,
+                triage_hidden=visit.triage_hidden,
+                history=visit.history,
+                warnings=visit.warnings,
                 artifacts={name: f"/v1/exams/{exam.id}/artifacts/{name}" for name in REPORT_ARTIFACTS if has_report},
             )
 
-        return [present(exam) for exam in exams]
+        visits = read_visits(connection, records, key)
+        return [present(visit) if may(key, "read") else present(visit)._for_camera(visit, key) for visit in visits]
 
     @classmethod
     def render_all(cls, connection: sa.Connection, records: Sequence[Record], key: Key) -> list[str]:
-        hidden: dict[str, object] = (
-            {"review": None, "history": History(), "warnings": [], "artifacts": {}} if only_sender(key) else {}
-        )
-        return [exam.model_copy(update=hidden).model_dump_json() for exam in cls.present_all(connection, records)]
+        return [exam.model_dump_json() for exam in cls.present_all(connection, records, key)]
+
+    def _for_camera(self, visit: Visit, key: Key) -> Self:
+        """Nor does it learn who the patient is from a visit that it has only added to."""
+        hidden: dict[str, object] = {
+            **dict.fromkeys(("review", "follow_up", "arbitration", "hold")),
+            **{"reviews": [], "warnings": [], "history": History(), "artifacts": {}},
+            "standing": self.standing.model_copy(update={"level": visit.triage}),
+            "deliveries": [each for each in self.deliveries if each.review_id is None],
+        }
+        if visit.exam.sender != key.id:
+            unnamed = dict(Details())
+            hidden |= unnamed | {"input": self.input.model_copy(update=unnamed | {"reference": None})}
+        return self.model_copy(update=hidden)

@@ -40,8 +40,8 @@ class Programme:
         with self.store.database.write() as connection:
             self.headers = {"Authorization": f"Bearer {create_key(connection, clinic, **key)}"}
 
-    def colleague(self, role, name=None):
-        return Programme(self.api, self.clinic, role=role, name=name)
+    def colleague(self, role, name=None, **key):
+        return Programme(self.api, self.clinic, role=role, name=name, **key)
 
     def connect(self, listener):
         """Deliveries are then recorded. They stay queued, unless the test works their lane."""
@@ -83,7 +83,7 @@ class Programme:
         reply = self._json(self.request("POST", "/dicomweb/studies", **related(content)), 200)
         return self.read(reply["00081199"]["Value"][0]["00081190"]["Value"][0].split("/")[-3])
 
-    def sign(self, exam, outcome="routine", expect=201, **fields):
+    def sign(self, exam, outcome="ungradable", expect=201, **fields):
         return self.post(f"{address(exam)}/reviews", expect, outcome=outcome, **fields)
 
     def found(self, **search):

@@ -1,15 +1,18 @@
 import io
 import time
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from PIL import Image, ImageOps
 
-from clinical.exams import draft_study_exam
 from clinical.fields import JobFields
-from clinical.jobs import draft_job
+from clinical.instances import accept_instance
+from clinical.progress import cancel_visit
 from store.kinds import EXAM, JOB
 from store.records import children_of, get_record
+from tests.kit.made_retinas import retina
+from tests.kit.programme import instance
 from tests.kit.support import WAIT, finished, retina_jpeg
 from worker.runner import Runner
 from worker.wiring import KINDS
@@ -113,14 +116,11 @@ def test_an_exam_is_its_clinics_alone_and_is_deleted_with_its_jobs(client, other
 @pytest.fixture
 def arrive(store, clinic, tmp_path):
     """Adds a photograph to one study's exam, and returns the exam's id."""
-    upload = tmp_path / "photograph.jpg"
-    upload.write_bytes(retina_jpeg())
 
     def add(_=None):
-        job = draft_job(store, clinic, upload, JobFields(analyses="quality"))
-        exam = draft_study_exam(store, clinic, "1.2.3")
-        with store.transaction(job) as transaction:
-            return transaction.create(job, transaction.create(exam)[0].id)[0].parent_id
+        upload = tmp_path / f"{uuid.uuid4()}.dcm"
+        upload.write_bytes(instance(retina()[::3, ::3], StudyInstanceUID="1.2.3"))
+        return accept_instance(store, clinic, upload, JobFields(analyses="quality"))[0].parent_id
 
     return add
 
@@ -155,7 +155,7 @@ def test_a_study_has_one_exam_which_ends_when_quiet_and_opens_again(store, arriv
 def test_canceling_an_exam_cancels_its_jobs_until_another_photograph_comes(store, arrive):
     exam_id = arrive()
     with store.transaction() as transaction:
-        transaction.cancel(exam_id)
+        cancel_visit(transaction, get_record(transaction.connection, exam_id))
         assert [job.status for job in children_of(transaction.connection, exam_id, JOB)] == ["canceled"]
     assert worked(store, exam_id).status == "canceled"
     arrive()

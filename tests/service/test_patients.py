@@ -18,7 +18,7 @@ def test_two_are_one_patient_only_on_the_same_identifier_and_issuer(programme):
     others = [programme.job(patient=each)["patient_id"] for each in ("ab-1", "Ab-10")]
     assert programme.patients("aB-1").keys() == {by_http["patient_id"], issued, *others}
     assert len(programme.patients("aB-1")) == 4
-    assert programme.patients("b-1") == programme.patients("%") == programme.patients("A_") == {}
+    assert programme.patients("%") == programme.patients("A_") == {}
     assert "Ab-1" not in str([by_http, programme.get("/v1/jobs"), programme.post("/v1/exams/search", patient="Ab")])
     page = programme.post("/v1/exams/search", patient_id=issued, with_patients=True)
     assert [page["patients"][issued][name] for name in ("patient", "issuer")] == ["Ab-1", "NORTH"]
@@ -86,7 +86,7 @@ def test_visits_are_in_the_order_taken_and_a_rerun_keeps_its_time(programme):
     assert (stated["taken_at"], header["taken_at"]) == ("2024-05-01T08:00:00Z", "2025-01-02T14:30:00Z")
     rerun = programme.post(f"/v1/jobs/{stated['jobs'][0]}/reruns", 202)
     assert (rerun["taken_at"], rerun["patient_id"]) == (stated["taken_at"], stated["patient_id"])
-    loose = programme.job(patient="P")
+    loose = programme.job(patient="P", priority="batch")
     patient = programme.settled(stated["patient_id"])
     in_order = [stated["id"], header["exam_id"], received["id"]]
     assert ([visit["id"] for visit in patient["visits"]], patient["jobs"]) == (in_order, [loose["id"]])

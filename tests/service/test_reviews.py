@@ -3,12 +3,12 @@ from datetime import timedelta
 
 import pytest
 
+from clinical.retention import erase_expired
 from store.store import Store
 from store.tables import now, records, reviews
 from tests.kit.exudative import exudative_retina
 from tests.kit.made_retinas import jpeg
 from tests.kit.programme import address, instance, left_eye
-from worker.retention import erase_expired
 
 
 def events(exam):
@@ -28,7 +28,8 @@ def test_the_worse_visit_is_first_until_a_grader_signs_it(programme, elsewhere):
     review = grader.sign(worse, "refer", note="Soon.", eyes=eyes, version=worse["version"])
     assert [review[name] for name in ("reviewer", "triage", "outdated")] == ["Grader 1", triage["level"], False]
     signed = programme.read(worse)
-    assert (signed["review"], review["eyes"], events(signed)[-1]) == (review, eyes | {"right": None}, "exam.reviewed")
+    assert (signed["review"], events(signed)[-1]) == (review, "exam.reviewed")
+    assert review["eyes"] == {"left": eyes["left"] | {"gradable": None, "findings": []}, "right": None}
     assert (programme.found(**queue), programme.found(reviewed=True)) == ([unassessed["id"]], [worse["id"]])
 
     metrics = programme.request("GET", "/metrics").text
@@ -43,7 +44,7 @@ def test_the_worse_visit_is_first_until_a_grader_signs_it(programme, elsewhere):
 def test_a_review_of_a_state_that_has_passed_is_refused(programme):
     exam = programme.exam()
     with ThreadPoolExecutor(4) as threads:
-        body = {"outcome": "routine", "version": exam["version"]}
+        body = {"outcome": "refer", "version": exam["version"]}
         replies = threads.map(lambda _: programme.request("POST", f"{address(exam)}/reviews", json=body), range(4))
         assert sorted(reply.status_code for reply in replies) == [201, 409, 409, 409]
     seen = programme.read(exam)
@@ -51,8 +52,8 @@ def test_a_review_of_a_state_that_has_passed_is_refused(programme):
     assert programme.sign(exam, expect=409)["code"] == "not_ready"
     programme.work()
     assert programme.sign(exam, expect=409, version=seen["version"])["code"] == "exam_changed"
-    programme.sign(exam, "ungradable", version=programme.read(exam)["version"])
-    assert [each["outcome"] for each in programme.get(f"{address(exam)}/reviews")["data"]] == ["ungradable", "routine"]
+    programme.sign(exam, "urgent", version=programme.read(exam)["version"])
+    assert [each["outcome"] for each in programme.get(f"{address(exam)}/reviews")["data"]] == ["urgent", "refer"]
 
 
 def test_a_study_can_be_signed_while_it_waits_for_more(programme):
@@ -78,13 +79,11 @@ def test_a_repeated_request_signs_once(programme):
     [
         lambda programme, exam: programme.exam(to=exam),
         lambda programme, exam: programme.post(f"/v1/jobs/{exam['jobs'][0]}/reruns", 202),
-        lambda programme, exam: programme.delete(address(exam["jobs"][0])),
-        lambda programme, exam: programme.patch(exam["jobs"][0], exam_id=None),
         lambda programme, exam: programme.patch(programme.job(), exam_id=exam["id"]),
-        lambda programme, exam: programme.patch(exam, patient="another"),
-        lambda programme, exam: programme.patch(exam, taken_at="2020-01-01"),
+        lambda programme, exam: programme.patch(exam, protocol="two-field"),
+        lambda programme, exam: programme.patch(exam, absent_eye="right"),
     ],
-    ids=["retake", "rerun", "deletion", "move out", "move in", "patient", "time"],
+    ids=["retake", "rerun", "move in", "protocol", "absent eye"],
 )
 def test_a_change_outdates_the_review_which_keeps_what_was_seen(programme, change):
     exam = programme.exam(instance(PatientID="P"), instance(PatientID="P"))
@@ -100,7 +99,7 @@ def test_a_research_rerun_leaves_the_exam_its_review_and_the_pacs_alone(programm
     exam = programme.exam(instance())
     programme.sign(exam)
     programme.connect(elsewhere)
-    signed = programme.patch(exam, reference="no part of the review")
+    signed = programme.read(exam)
     rerun = programme.settled(programme.post(f"/v1/jobs/{exam['jobs'][0]}/reruns", 202, research=True, eye="right"))
     assert (rerun["status"], rerun["exam_id"], events(rerun)) == (
         "succeeded",
@@ -113,7 +112,7 @@ def test_a_research_rerun_leaves_the_exam_its_review_and_the_pacs_alone(programm
 
 def test_retention_counts_from_the_last_review_whatever_a_webhook_does(programme, elsewhere):
     programme.connect(elsewhere)
-    unsigned, signed = programme.exam(patient="A"), programme.exam(patient="B")
+    unsigned, signed = programme.exam(patient="A", priority="batch"), programme.exam(patient="B")
     programme.sign(signed)
     assert {each["status"] for each in unsigned["deliveries"]} == {"queued"}
     store = Store(programme.store.settings.model_copy(update={"retention_days": 30}))

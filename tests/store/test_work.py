@@ -11,7 +11,6 @@ from store import leases, tables
 from store.audit import read_entries
 from store.errors import RefusedError, StorageError
 from store.records import Draft, Urgency, folder_of, get_record, list_records
-from store.store import Store
 from worker import sweep
 from worker.runner import Runner
 from worker.steps import Kind, Outcome
@@ -193,16 +192,10 @@ def test_a_missing_file_is_logged_as_a_failure_unless_its_record_was_deleted(sto
     assert ("A step failed" in caplog.text) != deleted
 
 
-def test_a_change_and_its_reactions_commit_together(store, draft):
-    def react(transaction, event, record):
-        if event == "ended":
-            raise ZeroDivisionError
-
+def test_an_outcome_and_what_follows_from_it_commit_together(store, draft):
     record, _ = store.create(draft())
-    reacting = Store(store.settings, [react])
     with pytest.raises(ZeroDivisionError):
-        runner(reacting, write("lost")).work_once()
-    reacting.database.close()
+        Runner(store, {"note": Kind(write("lost"), saved=lambda *_: 1 / 0)}, "analysis", "one").work_once()
     assert reread(store, record).result is None
 
 

@@ -6,23 +6,17 @@ from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
-from typing import Self
-
-from pydantic import Field
 
 from clinical.fields import JobFields
-from clinical.imports import ImportFields, imports_of
+from clinical.imports import ImportFields, ImportResult, Unread
 from clinical.instances import accept_instance
 from core.errors import AnalysisError
 from core.imaging.decoding import identify
 from core.imaging.photograph import PHOTOGRAPH_CLASSES, DicomIdentity
-from core.values import Frozen
-from store.clinics import clinic_settings
 from store.errors import RefusedError
-from store.kinds import JOB
-from store.records import Record, get_record
+from store.records import Record
+from store.sites import settings_in_force
 from store.store import Store
-from store.transaction import Event, Transaction
 from worker.kinds.attempts import Attempts
 from worker.remote.dicomweb import Pacs
 from worker.remote.outbound import RemoteError
@@ -33,34 +27,6 @@ STEP_S = 10
 _PATIENCE = timedelta(hours=1)
 # The PACS has lost the instance, or cannot send it as stored. Asking again would hold up the rest of the study.
 _INSTANCE_STATUSES = (404, 406, 410)
-
-
-class Unread(Frozen):
-    """A photograph that got no job."""
-
-    sop_instance_uid: str | None
-    code: str
-    detail: str
-
-
-class ImportResult(Frozen):
-    """What has been fetched. The jobs may still be running: wait for the exam."""
-
-    exam_id: str | None = None
-    jobs: tuple[str, ...] = Field(
-        default=(), description="The ids of the study's jobs, including those that existed before."
-    )
-    unread: tuple[Unread, ...] = ()
-    other_instances: int = Field(default=0, description="How many are not photographs, or are this service's results.")
-
-    def including(self, pulled: list[Record] | Unread) -> Self:
-        """With one more instance: its jobs, or why it has none, or nothing if it is no photograph."""
-        if isinstance(pulled, Unread):
-            return self.model_copy(update={"unread": (*self.unread, pulled)})
-        if not pulled:
-            return self.model_copy(update={"other_instances": self.other_instances + 1})
-        jobs = tuple(dict.fromkeys([*self.jobs, *(job.id for job in pulled)]))
-        return self.model_copy(update={"exam_id": pulled[0].parent_id, "jobs": jobs})
 
 
 class Progress(Attempts):
@@ -104,9 +70,9 @@ def import_study(store: Store, record: Record) -> Outcome:
     """Goes on from where the last step stopped."""
     given, progress = ImportFields.model_validate(record.input), Progress.model_validate(record.state)
     result = ImportResult.model_validate(record.result or {})
-    fields = JobFields(reference=given.reference, priority=given.priority)
+    fields = JobFields(reference=given.reference, priority=given.priority, site=record.site)
     with store.read() as connection:
-        pacs = Pacs.of(clinic_settings(connection, record.clinic))
+        pacs = Pacs.of(settings_in_force(connection, record.clinic, record.site))
     deadline = time.monotonic() + STEP_S
     try:
         instances = pacs.instances(given.study_instance_uid)
@@ -124,17 +90,6 @@ def import_study(store: Store, record: Record) -> Outcome:
         failure = {"code": "no_photographs", "detail": "The study holds no photograph that can be read."}
         return Outcome(status="failed", result=result, columns={"state": {}, "error": failure})
     return Outcome(result=result, columns={"state": {}})
-
-
-def follow_erasures(transaction: Transaction, event: Event, job: Record) -> None:
-    """An import's reference may name the patient, so it goes with the visit. One that has yet to fetch it stays."""
-    if (job.kind, event) != (JOB, "erased") or not job.study_instance_uid:
-        return
-    if job.parent_id and get_record(transaction.connection, job.parent_id):
-        return
-    for each in imports_of(transaction.connection, job.clinic, job.study_instance_uid):
-        if each.ended or job.id in ImportResult.model_validate(each.result or {}).jobs:
-            transaction.delete(each.id)
 
 
 def _pull(store: Store, clinic: str, pacs: Pacs, instance: DicomIdentity, fields: JobFields) -> list[Record] | Unread:

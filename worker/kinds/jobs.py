@@ -5,16 +5,19 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 
-from clinical.jobs import SPECTRAL_MODEL_FILE, UPLOAD, JobInput, usable_model
-from clinical.runs import HEADER_VERSION
+from clinical.jobs import SPECTRAL_MODEL_FILE, UPLOAD, JobInput, state_of, usable_model
+from clinical.progress import job_advanced
+from clinical.summing import calibration_for
 from core.errors import AnalysisError
 from core.pipeline import running
 from core.pipeline.analysed import AnalysedPhotograph
 from core.pipeline.options import Options
 from core.pipeline.result import Result
+from core.pipeline.triage_rule import calibrated
 from store.errors import RefusedError
 from store.records import Record, Urgency
 from store.store import Store
+from store.transaction import Transaction
 from worker.steps import Outcome
 
 
@@ -29,12 +32,20 @@ def analyse(store: Store, job: Record) -> Outcome:
         model = None
         try:
             if given.spectral_model:
-                model = store.files_of(usable_model(store, job.clinic, given.spectral_model))[SPECTRAL_MODEL_FILE]
+                model = store.files_of(usable_model(store, job.clinic, job.site, given.spectral_model))[
+                    SPECTRAL_MODEL_FILE
+                ]
         except RefusedError as error:
             assessed = assessed.failing("spectral", AnalysisError(error.code, error.message))
         made = running.examine(upload, given.options, assessed, spectral_model=model)
     ended = Outcome.failure(made.error.code, made.error.message) if made.error else Outcome()
-    return replace(ended, result=made.result, files=made.files)
+    with store.read() as connection:
+        return replace(ended, result=calibrated(made.result, calibration_for(connection, job)), files=made.files)
+
+
+def saved(transaction: Transaction, job: Record, outcome: Outcome) -> None:
+    if (gave_verdict := "verdict" in outcome.columns) or job.ended:
+        job_advanced(transaction, job, gave_verdict=gave_verdict)
 
 
 @contextmanager
@@ -50,7 +61,7 @@ def open_source(store: Store, job: Record) -> Iterator[AnalysedPhotograph]:
             files=store.files_of(job),
             analysed_at=job.created_at,
             scratch=scratch,
-            header_version=job.state.get(HEADER_VERSION, ""),
+            header_version=state_of(job).header_version,
         )
 
 

@@ -13,6 +13,7 @@ from functools import partial
 from pydantic import Field
 
 from clinical.fields import JobFields
+from clinical.imports import Unread
 from core.imaging.photograph import identity_from
 from core.values import Frozen
 from store.clinics import clinic_settings
@@ -20,9 +21,9 @@ from store.clock import DATABASE_CLOCK
 from store.records import Draft, Record, Urgency, list_records
 from store.store import Store
 from store.tallies import tally
-from store.transaction import Event, Transaction
+from store.transaction import Transaction
 from worker.kinds.attempts import Attempts
-from worker.kinds.imports import STEP_S, Unread, is_photograph, pull_or_explain
+from worker.kinds.imports import STEP_S, is_photograph, pull_or_explain
 from worker.remote.dicomweb import Pacs
 from worker.remote.orthanc import Change, Changes, Orthanc
 from worker.remote.outbound import RemoteError, understanding
@@ -152,12 +153,12 @@ def fetch(store: Store, record: Record) -> Outcome:
     return Outcome()
 
 
-def revive_feed(transaction: Transaction, event: Event, record: Record) -> None:
+def revive(transaction: Transaction, record: Record, _: Outcome) -> None:
     """A crash or a time limit ends other work for good. A feed must go on, and so must what it has set aside."""
-    if (record.kind, event) == (ORTHANC_FEED, "ended"):
+    if record.kind == ORTHANC_FEED and record.ended:
         state = record.state | {"failures": record.state["failures"] + 1}
         transaction.schedule(record.id, transaction.settings.orthanc_poll_s, crashes=0, interruptions=0, state=state)
-    elif (record.kind, event, record.status) == (ORTHANC_FETCH, "ended", "failed"):
+    elif record.status == "failed":
         transaction.schedule(record.id, _FETCH_REVIVAL_S, crashes=0, interruptions=0)
 
 

@@ -3,10 +3,10 @@
 import json
 import logging
 from collections.abc import Mapping
-from typing import Literal
 
 from standardwebhooks import Webhook
 
+from clinical.deliveries import EventType
 from store.clinics import ClinicSettings, clinic_settings, update_clinic
 from store.errors import RefusedError
 from store.records import Record
@@ -16,7 +16,6 @@ from worker.remote.outbound import exchange, require_success
 
 log = logging.getLogger(__name__)
 
-EventType = Literal["job.verdict_ready", "job.ended", "exam.triaged", "exam.ended", "exam.reviewed"]
 _GONE = 410
 
 

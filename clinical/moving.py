@@ -1,0 +1,66 @@
+"""Moving a photograph, with all its runs, from one visit to another."""
+
+from collections.abc import Collection
+
+from clinical.erasure import erase_visit
+from clinical.exams import open_visit_for, refuse_overfull, visit_of_the_day
+from clinical.issuing import take_back_report
+from clinical.jobs import input_of
+from clinical.refiling import clear_personal, follow_belief, refile_job
+from clinical.runs import current_runs, note_on_job
+from clinical.seen import forget_jobs
+from clinical.tracing import drop_histories
+from clinical.upkeep import follow_departure, reopen, retrace
+from clinical.visits import lock_visit
+from store.kinds import COMPARISON
+from store.patients import get_patient
+from store.records import Record, get_record
+from store.tables import records
+from store.transaction import Transaction
+
+
+def move_photograph(transaction: Transaction, job: Record, exam: Record) -> None:
+    """It takes the visit's patient and site."""
+    connection, job, exam = transaction.connection, transaction.require(job), transaction.require(exam)
+    runs, former = current_runs(connection, job), get_patient(connection, job.patient_id)
+    origin = get_record(connection, job.parent_id) if job.parent_id else None
+    for run in runs:
+        transaction.update(run.id, parent_id=exam.id, site=exam.site)
+        note_on_job(transaction, run, moved=True)
+        if origin and job.patient_id is None:
+            # Two visits without a patient may be two people's.
+            clear_personal(transaction, [run])
+            follow_belief(transaction, note_on_job(transaction, run, refiled=True))
+        refile_job(transaction, run, exam.patient_id)
+    run_ids = [run.id for run in runs]
+    if job.site != exam.site:
+        compared = records.c.parent_id.in_(run_ids) | records.c.second_parent_id.in_(run_ids)
+        connection.execute(records.update().where(compared, records.c.kind + "" == COMPARISON).values(site=None))
+    leave(transaction, origin, run_ids)
+    reopen(transaction, exam)
+    refuse_overfull(transaction, lock_visit(transaction, exam).photograph_count)
+    follow_departure(transaction, former)
+
+
+def give_visit(transaction: Transaction, job: Record) -> None:
+    """A photograph that is in no visit joins its patient's of that day, or opens it, if it needs one."""
+    job = transaction.require(job)
+    needing = [run for run in current_runs(transaction.connection, job) if input_of(run).needs_visit]
+    if job.parent_id is None and job.patient_id and job.taken_at and needing:
+        exam = visit_of_the_day(transaction, needing[0], job.patient_id, job.taken_at)
+        move_photograph(transaction, job, exam or open_visit_for(transaction, needing[0], job.patient_id, job.taken_at))
+
+
+def leave(transaction: Transaction, exam: Record | None, job_ids: Collection[str]) -> None:
+    """These jobs are no longer the exam's. If that empties it, it goes, unless somebody has signed it."""
+    relying = drop_histories(transaction, list(job_ids))
+    if exam:
+        visit = lock_visit(transaction, exam)
+        if visit.runs or visit.every_review:
+            forget_jobs(transaction.connection, exam.id, job_ids)
+            if not visit.runs:
+                take_back_report(transaction, exam)
+            reopen(transaction, exam)
+        else:
+            erase_visit(transaction, exam)
+    retrace(transaction, relying)

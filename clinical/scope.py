@@ -1,0 +1,83 @@
+"""What a key may read. Every record that is fetched or listed for a caller comes through here."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import sqlalchemy as sa
+
+from clinical.visits import grades_unaided, read_visits
+from core.pipeline.catalogue import DECLARED
+from core.pipeline.result import Result
+from store.errors import RefusedError
+from store.keys import Key, may
+from store.kinds import DELIVERY, JOB
+from store.records import Record, get_records, list_records, no_such, require_record
+from store.tables import records
+from store.worklist import is_masked
+
+_FOUND_BY_SOFTWARE = ("triage", *(each.name for each in DECLARED if each.group in ("lesions", "disease")))
+
+
+def require_for(connection: sa.Connection, key: Key, kind: str, record_id: str) -> Record:
+    """What the key may not know of looks just like what does not exist."""
+    record = require_record(connection, key.clinic, kind, record_id, site=key.site)
+    conditions = _conditions(key, kind)
+    if conditions and not connection.scalar(sa.select(records.c.id).where(records.c.id == record.id, *conditions)):
+        raise no_such(kind)
+    if not (may(key, "read") or record.sender == key.id or _sent_part_of(connection, key, record)):
+        raise RefusedError("forbidden", "A camera's key reads only what it sent.")
+    return _as_shown(connection, key, [record])[0]
+
+
+def list_for(
+    connection: sa.Connection,
+    key: Key,
+    kind: str,
+    *conditions: sa.ColumnElement[bool],
+    limit: int,
+    after_id: str | None,
+    **equal: str | None,
+) -> list[Record]:
+    """`list_records`, of those that the key may read."""
+    after = require_record(connection, key.clinic, kind, after_id, site=key.site) if after_id else None
+    equal |= {"site": site_for(key, equal.get("site")), "sender": None if may(key, "read") else key.id}
+    found = list_records(
+        connection, key.clinic, kind, *conditions, *_conditions(key, kind), limit=limit, after=after, **equal
+    )
+    return _as_shown(connection, key, found)
+
+
+def site_for(key: Key, asked: str | None) -> str | None:
+    """The site that a request is about. To a site's key, the others look like sites that do not exist."""
+    if key.site and asked not in (None, key.site):
+        raise RefusedError("unknown_site", "This key files and reads only under its own site.")
+    return key.site or asked
+
+
+def _conditions(key: Key, kind: str) -> list[sa.ColumnElement[bool]]:
+    """An urgent first reading is delivered at once, so its exam's deliveries would give it away."""
+    return [~is_masked(records.c.parent_id, key.person)] if kind == DELIVERY and may(key, "sign") else []
+
+
+def _sent_part_of(connection: sa.Connection, key: Key, exam: Record) -> bool:
+    """Two cameras' photographs of one day make one visit."""
+    parts = sa.exists().where(
+        records.c.parent_id == exam.id, records.c.sender + "" == key.id, records.c.kind + "" == JOB
+    )
+    return bool(connection.scalar(sa.select(parts)))
+
+
+def _as_shown(connection: sa.Connection, key: Key, found: Sequence[Record]) -> list[Record]:
+    """A job loses what the software found, while its visit's triage is hidden from the key."""
+    exam_ids = list({job.parent_id for job in found if job.kind == JOB and job.parent_id})
+    if not (exam_ids and grades_unaided(connection, key)):
+        return list(found)
+    hidden = {
+        visit.id for visit in read_visits(connection, get_records(connection, exam_ids), key) if visit.triage_hidden
+    }
+    return [_without_findings(job) if job.parent_id in hidden and job.result else job for job in found]
+
+
+def _without_findings(job: Record) -> Record:
+    result = Result.model_validate(job.result).model_copy(update=dict.fromkeys(_FOUND_BY_SOFTWARE))
+    return replace(job, result_json=result.model_dump_json())
