@@ -35,6 +35,7 @@ from service.routes import (
     reviews,
     sign_in,
     spectral_models,
+    statistics,
     stow,
     worklist,
 )
@@ -60,6 +61,7 @@ ROUTERS = [
     key.router,
     sign_in.router,
     audit.router,
+    statistics.router,
     health.router,
     metrics.router,
     console_files.router,

@@ -11,6 +11,7 @@ from store.keys import Key
 from store.kinds import EXAM, JOB
 from store.records import Record
 from store.tables import now, records
+from store.worklist import is_masked
 
 _PAGE = 10_000
 
@@ -63,6 +64,8 @@ class AuditQuery(TypedDict, total=False):
     clinic: str | None
     site: str | None
     """Keeps what was done to the site's records, or with its keys."""
+    signer: str | None
+    """Leaves out the visits whose first reading is masked from this person."""
     actors: Collection[str] | None
     action: str | None
     record_id: str | None
@@ -103,6 +106,10 @@ def _matching(query: AuditQuery) -> sa.Select[*tuple[Any, ...]]:
         statement = statement.where((audit.c.clinic + "" if is_narrow else audit.c.clinic) == clinic)
     if (site := query.get("site")) is not None:
         statement = statement.where((audit.c.site == site) | (keys.c.site == site))
+    if (signer := query.get("signer")) is not None:
+        # A delivery's entries name no exam, and an early delivery means that the reading was urgent.
+        of_masked = sa.exists().where(records.c.id == audit.c.record_id, is_masked(records.c.parent_id, signer))
+        statement = statement.where(~is_masked(audit.c.exam_id, signer), ~of_masked)
     if (actors := query.get("actors")) is not None:
         statement = statement.where(audit.c.actor.in_(actors))
     if (action := query.get("action")) is not None:

@@ -1,11 +1,12 @@
 """`fundusight clinics`."""
 
+import sys
 from typing import Any
 
 import typer
 
 from service.commands import addresses
-from service.commands.opening import writing
+from service.commands.opening import opened_store, writing
 from service.commands.setting_options import CLINIC_OPTIONS, changes_from, show, taking
 from service.commands.sign_in import sign_in
 from store.clinics import clinic_names, clinic_settings, update_clinic
@@ -25,8 +26,14 @@ def list_all() -> None:
 @taking(CLINIC_OPTIONS)
 def set_settings(clinic: str, **options: Any) -> None:
     """Change the settings given, from now on. The value `none` removes one."""
-    with writing() as connection:
-        settings = update_clinic(connection, clinic, **changes_from(connection, options))
+    with opened_store() as store, store.transaction() as transaction:
+        changes = changes_from(transaction.connection, options)
+        settings = update_clinic(transaction.connection, clinic, **changes)
+        if "second_reading_percent" in changes and settings.second_reading_percent is None:
+            from clinical.reading import release_second_readings
+
+            if released := release_second_readings(transaction, clinic):
+                print(f"Visits that waited for another reading, and are now signed: {released}.", file=sys.stderr)
     show(settings, clinic=clinic)
 
 

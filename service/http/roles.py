@@ -16,7 +16,7 @@ _ROUTES: dict[Permission, tuple[str, ...]] = {
         *("correct_exam", "correct_job", "rerun_job", "cancel_job", "cancel_exam", "update_follow_up"),
         *("create_comparison", "cancel_comparison", "create_pacs_import", "cancel_pacs_import", "retry_delivery"),
     ),
-    "sign": ("create_review", "take_next_exam", "hold_exam", "release_exam", "pass_to_arbitration"),
+    "sign": ("create_review", "next_exam", "hold_exam", "release_exam", "pass_exam"),
     "audit": ("list_audit", "search_audit"),
     "export": ("export_patient",),
     "erase": (

@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
+from clinical.holds import audience_of
 from core.values import Frozen
 from service.http.access import Authenticated, Caller
 from store.audit import latest_entries
@@ -54,7 +55,10 @@ class AuditSearch(BaseModel):
 
 @router.get("")
 def list_audit(caller: Authenticated, search: Annotated[AuditSearch, Query()]) -> AuditEntries:
-    """Who read, made, corrected, signed or deleted what. A site's key gets what concerns its site."""
+    """Who read, made, corrected, signed or deleted what.
+
+    A site's key gets what concerns its site. One that can sign gets nothing on a visit that it may yet read second.
+    """
     return _page(caller, search)
 
 
@@ -73,6 +77,7 @@ def _page(caller: Caller, search: AuditSearch) -> AuditEntries:
             before_id=search.starting_after,
             clinic=caller.clinic,
             site=caller.site,
+            signer=audience_of(caller.key).signer,
             actors=None if search.person is None else actors_named(connection, search.person, caller.clinic),
             patient_ids=None if search.patient_id is None else [search.patient_id],
             **search.model_dump(include={"record_id", "action", "since", "until"}),

@@ -36,3 +36,21 @@ def test_pages_give_the_whole_trail_newest_first(programme):
     assert between["data"] == found[1:3]
     programme.get("/v1/audit", 422, patient="P")
     programme.get("/v1/audit", 422, since="0001-01-01T00:00:00+14:00")
+
+
+def test_the_trail_keeps_a_first_reading_from_someone_who_may_read_second(programme, elsewhere):
+    programme.connect(elsewhere)
+    programme.run("clinics", "set", programme.clinic, "--second-reading", "0")
+    officer, exam = programme.colleague("officer"), programme.exam(patient="P")
+    programme.colleague("grader", "Grader 1").sign(exam, "urgent")
+    officer.get("/v1/deliveries")
+    telling = {exam["id"], *(each["id"] for each in officer.read(exam)["deliveries"])}
+
+    def actions(reader):
+        entries = reader.get("/v1/audit", record_id=exam["id"])["data"]
+        return {each["action"] for each in entries if each["record_id"] in telling}
+
+    assert actions(officer) >= {"review", "list_deliveries"} and actions(programme) == set()
+    programme.run("clinics", "set", programme.clinic, "--second-reading", "off")
+    assert actions(programme) == actions(officer)
+    assert programme.read(exam)["standing"] == {"stage": "signed", "level": "urgent", "report": "final"}

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from store.keys import Role
+from store.sites import add_site
 from tests.kit.programme import Programme, address
 
 SENDING = {"/v1/jobs", "/v1/exams", "/v1/exams/{id}/images", "/dicomweb/studies", "/dicomweb/studies/{study}"}
@@ -21,9 +22,13 @@ ADMINISTERING = {
     "/v1/spectral-models/{id}/cancel",
     "/v1/deliveries/{id}/cancel",
 }
-SIGNING = {"POST /v1/exams/{id}/reviews"}
+SIGNING = {
+    *("POST /v1/exams/{id}/reviews", "POST /v1/exams/next", "POST /v1/exams/{id}/arbitration"),
+    *("PUT /v1/exams/{id}/hold", "DELETE /v1/exams/{id}/hold"),
+}
 READING = {"POST /v1/exams/search", "POST /v1/patients/search"}
 OVERSEEING = {"GET /v1/audit", "POST /v1/audit/search", "GET /v1/patients/{id}/export"}
+BODIES = {"reviews": {"outcome": "refer"}, "arbitration": {"note": "Unsure."}, "follow-up": {"state": "booked"}}
 
 
 def roles_that_may(method, path):
@@ -60,8 +65,16 @@ def test_each_role_is_refused_exactly_what_is_beyond_it(programme, operations):
         assert set(caller.get("/v1/key")["may"]) & {each["operationId"] for each in operations.values()} == allowed
 
 
-def test_another_clinics_key_finds_nothing_on_any_route(programme, elsewhere, operations):
+@pytest.mark.parametrize("another", ["clinic", "site"])
+def test_another_clinics_or_sites_key_finds_nothing_on_any_route(programme, elsewhere, operations, another):
     programme.connect(elsewhere)
+    if another == "site":
+        with programme.store.database.write() as connection:
+            for site in ("north", "south"):
+                add_site(connection, programme.clinic, site, pacs_url=elsewhere.url)
+        programme, stranger = (programme.colleague("admin", site=site) for site in ("north", "south"))
+    else:
+        stranger = Programme(programme.api, f"other-{programme.clinic}")
     exam = programme.exam(to=programme.exam(patient="P"))
     review, cube = programme.sign(exam), io.BytesIO()
     np.savez(cube, cube=np.random.default_rng(0).random((16, 16, 31)), wavelengths=np.arange(400, 701, 10))
@@ -72,17 +85,25 @@ def test_another_clinics_key_finds_nothing_on_any_route(programme, elsewhere, op
     ids = dict(address(each).rsplit("/", 1) for each in owned)
     before = programme.read(exam)
 
-    stranger = Programme(programme.api, f"other-{programme.clinic}")
     for method, path in operations:
         collection, names_one, _ = path.partition("/{id}")
         if names_one:
-            reply = stranger.request(method, url_of(path, ids[collection], review["id"]), json={"outcome": "refer"})
-            assert reply.status_code == 404, (method, path)
+            body = BODIES.get(path.rpartition("/")[2], {})
+            reply, missing = (
+                stranger.request(method, url_of(path, record_id, review["id"]), json=body)
+                for record_id in (ids[collection], "none")
+            )
+            assert (reply.status_code, reply.json()["detail"]) == (404, missing.json()["detail"]), (method, path)
         elif method == "GET" and path in ids:
             assert stranger.get(path)["data"] == []
+            stranger.get(path, 404, starting_after=ids[path])
     assert (stranger.found(), stranger.found(patient_id=exam["patient_id"]), stranger.patients("P")) == ([], [], {})
-    stranger.patch(stranger.job(), 404, exam_id=exam["id"])
+    own = stranger.job()
+    stranger.patch(own, 404, exam_id=exam["id"])
+    stranger.post("/v1/comparisons", 404, jobs=[own["id"], exam["jobs"][0]])
     stranger.post("/v1/exams/search", 404, starting_after=exam["id"])
+    stranger.post("/v1/patients/search", 404, patient="P", starting_after=exam["patient_id"])
+    stranger.job(expect=404, spectral_model=model["id"], analyses="spectral")
     assert programme.read(exam) == before
 
 
