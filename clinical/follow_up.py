@@ -6,8 +6,9 @@ from typing import Annotated, Any
 
 import sqlalchemy as sa
 from dateutil.relativedelta import relativedelta
-from pydantic import ConfigDict, Field
+from pydantic import AfterValidator, ConfigDict, Field
 
+from clinical.filing import Day
 from core.pipeline.triage import Outcome
 from core.values import Frozen
 from store.clinics import ClinicSettings
@@ -19,7 +20,14 @@ from store.sites import settings_in_force
 from store.tables import now, records
 from store.transaction import Transaction
 
-DueOn = Annotated[date, Field(ge=date(2000, 1, 1), le=date(2199, 12, 31))]
+
+def _plausible(day: date) -> date:
+    if not 2000 <= day.year < 2200:
+        raise ValueError("its year must lie between 2000 and 2199")
+    return day
+
+
+DueOn = Annotated[Day, AfterValidator(_plausible)]
 
 
 class FollowUp(Frozen):

@@ -15,6 +15,7 @@ from store.filings import find_filings, update_filing
 from store.kinds import DELIVERY
 from store.records import Record, by_age, children_of, get_records
 from store.sites import settings_in_force
+from store.tables import now
 from store.transaction import Transaction
 
 
@@ -79,6 +80,12 @@ def withdraw_report(transaction: Transaction, exam: Record, *, was_final: bool) 
             update_filing(connection, filed.delivery_id, holder_id=withdrawal.id)
     if was_final:
         notify(transaction, "report.withdrawn", exam, outlive=True)
+
+
+def note_arrival(transaction: Transaction, delivery: Record) -> None:
+    update_filing(transaction.connection, delivery.id, arrived_at=now())
+    for withdrawn in find_filings(transaction.connection, holder_id=delivery.id):
+        update_filing(transaction.connection, withdrawn.delivery_id, report="withdrawn", content=None)
 
 
 def report_deliveries(connection: sa.Connection, exam_id: str, target: Target) -> list[Record]:

@@ -8,6 +8,7 @@ from fastapi import Response
 from pydantic import Field
 
 from clinical.deliveries import EventType, Target
+from core.exports.report.visit import Status
 from service.http.access import Authenticated
 from service.http.envelope import Envelope, Failure, Id, Resource, json_response
 from store.kinds import DELIVERY
@@ -35,13 +36,14 @@ class Retried(Envelope):
 
 
 class Delivery(Retried):
-    """One sending of results or a signed report to the clinic's PACS, or of an event to its webhook."""
+    """One sending of results to the PACS, of a report to the PACS or the record system, or of an event."""
 
     target: Target
     event: EventType | None = Field(description="The event that is sent to the webhook.")
     job_id: str | None
     exam_id: str | None
-    review_id: str | None = Field(default=None, description="Set if what goes to the PACS is this review's report.")
+    report: Status | None = Field(default=None, description="Set if a report, or its withdrawal, is what is sent.")
+    review_id: str | None = Field(default=None, description="The review whose report it is.")
     attempts: int
 
 
@@ -58,7 +60,7 @@ deliveries.add_cancel()
 
 @router.post("/{id}/retry", response_model=Delivery)
 def retry_delivery(caller: Authenticated, delivery_id: Id) -> Response:
-    """Send it now, whether it is waiting, has failed or has already arrived."""
+    """Send it now, whether it is waiting, has failed or has arrived, unless a later report has replaced it."""
     with caller.store.transaction() as transaction:
         delivery = try_again(transaction, caller.require(transaction.connection, DELIVERY, delivery_id))
         return json_response(Delivery.render(transaction.connection, delivery))

@@ -3,6 +3,7 @@
 import secrets
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import astuple
 from itertools import accumulate
 from typing import get_args
 
@@ -15,14 +16,18 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
+from clinical.holds import audience_of
+from clinical.retention import held_back
 from service.http.access import Credentials, authenticate, shared_of
 from store.clinics import clinic_names
+from store.follow_ups import follow_ups, is_overdue
+from store.keys import Key
 from store.leases import live_workers
 from store.records import Lane, Urgency
 from store.store import Store
 from store.tables import now, records, tallies
 from store.tallies import BUCKETS_S
-from store.worklist import count_waiting
+from store.worklist import count_waiting, is_masked
 
 router = APIRouter(tags=["Operations"])
 
@@ -31,25 +36,30 @@ _QUEUES = ("capture", "batch", "transfer", "training")
 
 @router.get("/metrics", response_class=PlainTextResponse)
 async def get_metrics(request: Request, credentials: Credentials) -> Response:
-    """The operator's metrics token gets the figures of all clinics; a clinic's key gets its own."""
+    """The operator's metrics token gets the figures of all clinics; a key gets its clinic's or its site's."""
     store = shared_of(request).store
     token, given = store.settings.metrics_token, credentials.credentials if credentials else ""
     is_operator = token is not None and secrets.compare_digest(token.get_secret_value().encode(), given.encode())
-    clinic = None if is_operator else (await authenticate(request, credentials)).clinic
-    content = await run_in_threadpool(generate_latest, _Figures(store, clinic))
+    key = None if is_operator else (await authenticate(request, credentials)).key
+    content = await run_in_threadpool(generate_latest, _Figures(store, key))
     return Response(content, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 class _Figures(Collector):
-    def __init__(self, store: Store, clinic: str | None) -> None:
+    def __init__(self, store: Store, key: Key | None) -> None:
         self._store = store
-        self._clinic = clinic
+        audience = key and audience_of(key)
+        self._clinic, self._site, self._signer = astuple(audience) if audience else (None, None, None)
 
     def collect(self) -> Iterator[Metric]:
         with self._store.read() as connection:
             yield from self._queues(connection)
-            yield from self._totals(connection)
             yield self._unreviewed(connection)
+            yield self._overdue(connection)
+            # These are not kept by site.
+            if self._site is None:
+                yield from self._totals(connection)
+                yield self._held_back(connection)
             workers = GaugeMetricFamily("fundusight_workers", "Worker processes that are alive.", labels=["lane"])
             alive = live_workers(connection)
             for lane in get_args(Lane):
@@ -59,9 +69,12 @@ class _Figures(Collector):
     def _within_clinic(self, table: sa.Table) -> sa.ColumnElement[bool]:
         return sa.true() if self._clinic is None else table.c.clinic + "" == self._clinic
 
+    def _within_site(self) -> sa.ColumnElement[bool]:
+        return sa.true() if self._site is None else records.c.site + "" == self._site
+
     def _queues(self, connection: sa.Connection) -> Iterator[Metric]:
         waiting = sa.select(records.c.lane, records.c.urgency, sa.func.count(), sa.func.min(records.c.due_at)).where(
-            records.c.due_at <= now(), self._within_clinic(records)
+            records.c.due_at <= now(), self._within_clinic(records), self._within_site()
         )
         depths, ages = dict.fromkeys(_QUEUES, 0), dict.fromkeys(_QUEUES, 0.0)
         for lane, urgency, count, oldest in connection.execute(waiting.group_by(records.c.lane, records.c.urgency)):
@@ -76,11 +89,26 @@ class _Figures(Collector):
         yield from (depth, age)
 
     def _unreviewed(self, connection: sa.Connection) -> Metric:
-        waiting = GaugeMetricFamily("fundusight_unreviewed_exams", "Exams that wait for a grader.", labels=["triage"])
+        waiting = GaugeMetricFamily("fundusight_unreviewed_exams", "Unsigned exams, by their level.", labels=["triage"])
         clinics = clinic_names(connection) if self._clinic is None else [self._clinic]
-        for level, count in count_waiting(connection, clinics).items():
+        for level, count in count_waiting(connection, clinics, self._site, self._signer).items():
             waiting.add_metric([level], count)
         return waiting
+
+    def _overdue(self, connection: sa.Connection) -> Metric:
+        late = sa.select(sa.func.count()).select_from(follow_ups.join(records))
+        late = late.where(follow_ups.c.outcome == "urgent", is_overdue(), self._within_clinic(follow_ups), self._within_site())
+        if self._signer:
+            late = late.where(~is_masked(follow_ups.c.exam_id, self._signer))
+        meaning = "Urgent referrals that are open, booked or missed after their day."
+        return GaugeMetricFamily("fundusight_overdue_urgent_referrals", meaning, connection.scalar(late))
+
+    def _held_back(self, connection: sa.Connection) -> Metric:
+        meaning = "Exams that are kept past the retention period."
+        held = GaugeMetricFamily("fundusight_retention_held_exams", meaning, labels=["reason"])
+        for reason, count in held_back(connection, self._store.settings, self._clinic).items():
+            held.add_metric([reason], count)
+        return held
 
     def _totals(self, connection: sa.Connection) -> Iterator[Metric]:
         what = tallies.c.name, tallies.c.label, tallies.c.bucket

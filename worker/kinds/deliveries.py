@@ -1,78 +1,95 @@
-"""Deliveries: results and signed reports sent to a clinic's PACS, and events to its webhook.
+"""Deliveries: results for a PACS, reports for a PACS or a record system, and events for a webhook.
 
-Each is recorded in the transaction that causes it, so none is lost to a crash, and is tried until it arrives.
+Each is tried until it arrives. A visit's reports reach each system in the order in which they were issued.
 """
 
-from collections import defaultdict
 from datetime import timedelta
 
-import sqlalchemy as sa
-
-from clinical.deliveries import DeliveryInput
-from clinical.runs import clinical_jobs, has_dicom_results, may_go_to_pacs
-from clinical.visits import read_visit
+from clinical.deliveries import DeliveryInput, input_of
+from clinical.reporting import is_replaced, note_arrival, report_deliveries
+from clinical.runs import may_go_to_pacs
 from core.exports.catalogue import artifacts_of
 from core.exports.dicom.artifacts import DICOM_ARTIFACTS
-from core.exports.report.artifacts import dicom_documents
-from store.clinics import ClinicSettings, clinic_settings
+from store.clinics import ClinicSettings
 from store.errors import RefusedError
-from store.kinds import EXAM, JOB
-from store.records import Record, require_record
+from store.kinds import JOB
+from store.records import Record, get_records, require_record
+from store.sites import settings_in_force
 from store.store import Store
 from store.transaction import Transaction
+from worker.filing import address_of, file_report, file_withdrawal
 from worker.kinds.attempts import Attempts
 from worker.kinds.jobs import open_source
 from worker.remote.dicomweb import Pacs
 from worker.remote.outbound import RemoteError, require_listening
 from worker.remote.webhooks import send_event
-from worker.reports import open_visit
 from worker.steps import Outcome
 
 _PATIENCE = timedelta(days=7)
+# The amendment that waits behind a refused report may be the very thing that mends it.
+_PATIENCE_IF_REPLACED = timedelta(hours=1)
+# The one before wakes it on arriving. This is for one that is canceled or erased instead.
+_LOOK_AGAIN_S = 20
 
 
 def deliver(store: Store, delivery: Record) -> Outcome:
-    """One attempt, to the address that the clinic has now."""
-    given, attempts = DeliveryInput.model_validate(delivery.input), Attempts.model_validate(delivery.state)
+    """One attempt, to the address that the clinic or the site has now."""
+    given, attempts = input_of(delivery), Attempts.model_validate(delivery.state)
     with store.read() as connection:
-        settings = clinic_settings(connection, delivery.clinic)
-        if given.review_id:
-            signed = read_visit(
-                connection, require_record(connection, delivery.clinic, EXAM, str(given.exam_id))
-            ).signed
-            if signed is None or signed.id != given.review_id:
-                return Outcome(status="canceled")
+        settings = settings_in_force(connection, delivery.clinic, delivery.site)
+        if not all(each.ended for each in get_records(connection, given.follows)):
+            return Outcome(status="running", again_in_s=_LOOK_AGAIN_S)
+        replaced = is_replaced(connection, delivery)
     try:
-        if given.event:
-            send_event(store, settings, delivery, given.event, given.model_dump(include={"job_id", "exam_id"}))
-        else:
-            _send_to_pacs(store, settings, delivery, given.review_id)
+        if not _send(store, settings, delivery, given):
+            return Outcome(status="canceled")
     except RemoteError as error:
-        return attempts.failed(error, _PATIENCE)
+        return attempts.failed(error, _PATIENCE_IF_REPLACED if replaced and error.code == "refused" else _PATIENCE)
+    except RefusedError as error:
+        if error.code != "not_ready":
+            raise
+        return Outcome(status="running", again_in_s=1)
     return Outcome(columns={"state": Attempts(count=attempts.count + 1).model_dump(mode="json")})
 
 
+def saved(transaction: Transaction, delivery: Record, outcome: Outcome) -> None:
+    given = input_of(delivery)
+    if not (given.report and given.exam_id) or outcome.status == "running":
+        return
+    if outcome.status == "succeeded":
+        note_arrival(transaction, delivery)
+    for other in report_deliveries(transaction.connection, given.exam_id, given.target):
+        if delivery.id in input_of(other).follows and not other.ended:
+            transaction.schedule(other.id)
+
+
 def try_again(transaction: Transaction, delivery: Record) -> Record:
-    """Send it now, whatever became of it, with its patience renewed."""
+    """Send it now, with its patience renewed."""
+    delivery = transaction.require(delivery)
+    if delivery.ended and is_replaced(transaction.connection, delivery):
+        raise RefusedError("superseded", "A later report, or a withdrawal, has taken this one's place.")
+    if delivery.status == "succeeded" and input_of(delivery).report == "withdrawn":
+        raise RefusedError("conflict", "The withdrawal has arrived, and the patient's details for it have been erased.")
     state = Attempts.model_validate(delivery.state).model_copy(update={"since": None}).model_dump(mode="json")
     return transaction.schedule(delivery.id, state=state, crashes=0, interruptions=0)
 
 
-def _studies_of(connection: sa.Connection, exam_id: str) -> dict[str, list[str]]:
-    """The ids of the exam's jobs in each study that is to have its report."""
-    studies = defaultdict(list)
-    for job in clinical_jobs(connection, exam_id):
-        if has_dicom_results(job) and not job.superseded_by:
-            studies[job.input["study_instance_uid"]].append(job.id)
-    return studies
-
-
-def _send_to_pacs(store: Store, settings: ClinicSettings, delivery: Record, review_id: str | None) -> None:
-    pacs = Pacs.of(settings)
-    if delivery.state.get("last_error"):
+def _send(store: Store, settings: ClinicSettings, delivery: Record, given: DeliveryInput) -> bool:
+    """False if it is no longer to go."""
+    if given.event:
+        send_event(store, settings, delivery, given.event, given.model_dump(include={"job_id", "exam_id"}))
+        return True
+    address = address_of(settings, given)
+    if delivery.state.get("last_error") and given.target == "pacs":
         # Drawing takes about a second, which a long outage would cost thousands of times.
-        require_listening(pacs.url)
-    pacs.store(_signed_report(store, delivery, review_id) if review_id else _results(store, delivery))
+        require_listening(address)
+    if given.report == "withdrawn":
+        file_withdrawal(store, settings, delivery, given)
+    elif given.report:
+        return file_report(store, settings, delivery, given)
+    else:
+        Pacs.of(settings).store(_results(store, delivery))
+    return True
 
 
 def _results(store: Store, delivery: Record) -> list[bytes]:
@@ -83,13 +100,3 @@ def _results(store: Store, delivery: Record) -> list[bytes]:
     with open_source(store, job) as source:
         offered = artifacts_of(source.result)
         return [b"".join(offered[name](source, None).chunks) for name in DICOM_ARTIFACTS if name in offered]
-
-
-def _signed_report(store: Store, delivery: Record, review_id: str) -> list[bytes]:
-    with store.read() as connection:
-        exam = require_record(connection, delivery.clinic, EXAM, str(delivery.parent_id))
-        studies = _studies_of(connection, exam.id)
-    with open_visit(store, exam) as visit:
-        if visit.signature is None or visit.signature.review_id != review_id:
-            raise RefusedError("superseded", "The exam has changed or been signed again since.")
-        return dicom_documents(visit, visit.signature, studies.values())

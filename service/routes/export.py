@@ -1,0 +1,58 @@
+"""The route that answers a patient's request for their data."""
+
+import io
+import zipfile
+from collections.abc import Generator, Iterable
+from contextlib import closing
+
+import sqlalchemy as sa
+from fastapi import APIRouter, Response
+
+from clinical.patients import refuse_shared, require_patient
+from service.http.access import Authenticated
+from service.http.downloads import FILE_RESPONSE, UntilSent, streamed
+from service.http.envelope import Id
+from service.views.archive import File, files_on
+from store.patients import Patient
+
+router = APIRouter(prefix="/v1/patients", tags=["Patients"])
+
+
+@router.get("/{id}/export", **FILE_RESPONSE)
+async def export_patient(caller: Authenticated, patient_id: Id, held: UntilSent) -> Response:
+    """A ZIP of all that is held on the patient: photographs, reports, decisions, and who has read them."""
+
+    def find(connection: sa.Connection) -> Patient:
+        patient = require_patient(connection, caller.key, patient_id)
+        refuse_shared(connection, caller.key, patient)
+        return patient
+
+    patient = await caller.shared.reader.query(find)
+    held.enter_context(caller.shared.large_downloads.hold(caller.clinic))
+    caller.note_patient(patient.id)
+    chunks = _zipped(held.enter_context(closing(files_on(caller, patient))))
+    return streamed(caller, held.enter_context(closing(chunks)), "application/zip", f"{patient.id}.zip")
+
+
+class _Pipe(io.BytesIO):
+    """A file that cannot tell its position, so that `zipfile` writes each entry in one pass."""
+
+    def tell(self) -> int:
+        raise io.UnsupportedOperation
+
+    def drain(self) -> bytes:
+        data = self.getvalue()
+        self.seek(0)
+        self.truncate()
+        return data
+
+
+def _zipped(files: Iterable[File]) -> Generator[bytes, None, None]:
+    pipe = _Pipe()
+    with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, content in files:
+            with archive.open(name, "w") as file:
+                for chunk in content:
+                    file.write(chunk)
+                    yield pipe.drain()
+    yield pipe.drain()
