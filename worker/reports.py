@@ -73,7 +73,9 @@ def open_issued(store: Store, issued: DeliveryInput) -> Iterator[report.Visit | 
             return
         amended = issued.report == "amended"
         amended_at = visit.state.amended_at if amended and review == visit.signed else None
-        yield replace(opened, signature=_signature(review), amended=amended, amended_at=amended_at, due_on=issued.due_on)
+        yield replace(
+            opened, signature=_signature(review), amended=amended, amended_at=amended_at, due_on=issued.due_on
+        )
 
 
 @contextmanager
@@ -82,18 +84,22 @@ def _opened(store: Store, visit: Visit, seen: Seen) -> Iterator[report.Visit]:
     exam, details = visit.exam, visit.details
     with store.read() as connection:
         jobs = {job.id: job for job in clinical_jobs(connection, exam.id)}
-        patient, settings = get_patient(connection, exam.patient_id), settings_in_force(connection, exam.clinic, exam.site)
+        patient, settings = (
+            get_patient(connection, exam.patient_id),
+            settings_in_force(connection, exam.clinic, exam.site),
+        )
         name, address, telephone, logo = letterhead_of(connection, exam.clinic, exam.site)
         later = get_record(connection, exam.id)
     # These reads are not one transaction.
     if not (later and seen.jobs.keys() <= jobs.keys() and _same_report(visit, later)):
         raise RefusedError("not_ready", "The exam changed while its report was being made. Ask again.")
     result = ExamResult.model_validate(seen.result) if seen.result else None
+    unread = {each.job_id for each in result.photographs if each.use == "not_analysed"} if result else set()
     with ExitStack() as opened:
         photographs = {
             job_id: replace(opened.enter_context(open_source(store, jobs[job_id])), result=Result.model_validate(found))
             for job_id, found in seen.jobs.items()
-            if found and jobs[job_id].superseded_by not in seen.jobs
+            if found and job_id not in unread and jobs[job_id].superseded_by not in seen.jobs
         }
         named = (patient.id, patient.identifier, patient.issuer) if patient else ("", "", "")
         yield report.Visit(

@@ -14,7 +14,7 @@ KINDS: dict[str, Kind] = {
     EXAM: Kind(exams.sum_up, exams.saved),
     SPECTRAL_MODEL: Kind(spectral_models.train_model, long=True),
     COMPARISON: Kind(comparisons.compare_jobs, comparisons.saved),
-    DELIVERY: Kind(deliveries.deliver),
+    DELIVERY: Kind(deliveries.deliver, deliveries.saved),
     PACS_IMPORT: Kind(imports.import_study),
     orthanc.ORTHANC_FEED: Kind(orthanc.follow, orthanc.revive),
     orthanc.ORTHANC_FETCH: Kind(orthanc.fetch, orthanc.revive),

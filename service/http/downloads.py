@@ -1,6 +1,6 @@
 """Files in replies: streamed, with a bound on how many large ones a clinic fetches at once."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -57,11 +57,18 @@ def from_file(path: Path, media_type: str, held: ExitStack) -> Artifact:
 def file_response(caller: Caller, artifact: Artifact, file_name: str, held: ExitStack) -> Response:
     if artifact.size > _LARGE_BYTES:
         held.enter_context(caller.shared.large_downloads.hold(caller.clinic))
+    response = streamed(caller, artifact.chunks, artifact.media_type, file_name)
+    response.headers["Content-Length"] = str(artifact.size)
+    return response
+
+
+def streamed(caller: Caller, chunks: Iterable[bytes | memoryview], media_type: str, file_name: str) -> Response:
+    """Each chunk is made in the clinic's turn, once the one before has gone."""
 
     async def stream() -> AsyncIterator[bytes | memoryview]:
-        next_chunk = partial(next, iter(artifact.chunks), None)
+        next_chunk = partial(next, iter(chunks), None)
         while (chunk := await caller.shared.streaming.run(caller.clinic, next_chunk)) is not None:
             yield chunk
 
-    headers = {"Content-Length": str(artifact.size), "Content-Disposition": f'attachment; filename="{file_name}"'}
-    return StreamingResponse(stream(), headers=headers, media_type=artifact.media_type)
+    headers = {"Content-Disposition": f'attachment; filename="{file_name}"'}
+    return StreamingResponse(stream(), headers=headers, media_type=media_type)

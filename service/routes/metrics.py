@@ -97,7 +97,9 @@ class _Figures(Collector):
 
     def _overdue(self, connection: sa.Connection) -> Metric:
         late = sa.select(sa.func.count()).select_from(follow_ups.join(records))
-        late = late.where(follow_ups.c.outcome == "urgent", is_overdue(), self._within_clinic(follow_ups), self._within_site())
+        late = late.where(
+            follow_ups.c.outcome == "urgent", is_overdue(), self._within_clinic(follow_ups), self._within_site()
+        )
         if self._signer:
             late = late.where(~is_masked(follow_ups.c.exam_id, self._signer))
         meaning = "Urgent referrals that are open, booked or missed after their day."

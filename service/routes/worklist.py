@@ -17,9 +17,12 @@ from clinical.visits import grades_unaided
 from core.pipeline.triage import Level
 from core.values import Frozen
 from service.http.access import Authenticated, Caller
+from service.http.downloads import streamed
 from service.http.envelope import Paging, json_response
+from service.http.spreadsheets import CSV_MEDIA_TYPE, CSV_RESPONSE, wants_csv
 from service.routes.patients import Patient
 from service.views.exams import Exam
+from service.views.spreadsheet import MAX_ROWS, exams_as_csv
 from store import worklist
 from store.errors import RefusedError
 from store.follow_ups import FollowUpFilter
@@ -102,19 +105,26 @@ class FoundExams(Frozen):
     patients: dict[str, Patient] = Field(description="By `patient_id`. Empty unless `with_patients` was sent.")
 
 
-@router.post("/search", response_model=FoundExams)
+@router.post("/search", response_model=FoundExams, responses=CSV_RESPONSE)
 def search_exams(caller: Authenticated, search: ExamSearch) -> Response:
-    """With `{"reviewed": false, "order": "worst"}`, this is the graders' queue."""
-    return json_response(page_of(caller, search).model_dump_json())
+    """With `{"reviewed": false, "order": "worst"}`, this is the graders' queue.
+
+    With `Accept: text/csv` it is a spreadsheet, which has every match unless `limit` is sent.
+    """
+    if not wants_csv(caller.request):
+        return json_response(page_of(caller, search).model_dump_json())
+    with caller.store.read() as connection:
+        ids = _ids_of(connection, caller, search, search.limit if "limit" in search.model_fields_set else MAX_ROWS + 1)
+    if len(ids) > MAX_ROWS:
+        raise RefusedError(
+            "too_many_rows", f"A spreadsheet holds {MAX_ROWS:,} exams. Narrow the search.", limit=MAX_ROWS
+        )
+    return streamed(caller, exams_as_csv(caller, ids), CSV_MEDIA_TYPE, "exams.csv")
 
 
 def page_of(caller: Caller, search: ExamSearch) -> FoundExams:
     with caller.store.read() as connection:
-        after_id = search.starting_after and caller.require_unnoted(connection, EXAM, search.starting_after).id
-        query, audience = search.query(connection, caller.key), audience_of(caller.key)
-        ids = worklist.search_exams(
-            connection, audience, query, search.order, limit=search.limit + 1, after_id=after_id
-        )
+        ids = _ids_of(connection, caller, search, search.limit + 1)
         exams = get_records(connection, ids[: search.limit])
         named = get_patients(connection, [e.patient_id for e in exams if e.patient_id]) if search.with_patients else {}
         page = FoundExams(
@@ -125,3 +135,9 @@ def page_of(caller: Caller, search: ExamSearch) -> FoundExams:
     for exam in exams:
         caller.note(exam)
     return page
+
+
+def _ids_of(connection: sa.Connection, caller: Caller, search: ExamSearch, limit: int) -> list[str]:
+    after_id = search.starting_after and caller.require_unnoted(connection, EXAM, search.starting_after).id
+    query, audience = search.query(connection, caller.key), audience_of(caller.key)
+    return worklist.search_exams(connection, audience, query, search.order, limit=limit, after_id=after_id)

@@ -99,7 +99,10 @@ def _picture(caller: Caller, job: Record) -> Iterator[File]:
         with suppress(RefusedError), open_source(caller.store, job) as source:
             yield ".png", [png_bytes(source.pixels(None))]
         return
-    with caller.store.scratch() as scratch, caller.store.storage.local_path(job.files[UPLOAD], scratch).open("rb") as file:
+    with (
+        caller.store.scratch() as scratch,
+        caller.store.storage.local_path(job.files[UPLOAD], scratch).open("rb") as file,
+    ):
         suffix = ".dcm" if media_type == DICOM else mimetypes.guess_extension(media_type) or ""
         yield suffix, iter(partial(file.read, _CHUNK_BYTES), b"")
 

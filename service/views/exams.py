@@ -17,7 +17,7 @@ from clinical.holds import holds_on
 from clinical.reading import may_sign
 from clinical.standing import Standing, unreplaced
 from clinical.visits import ExamInput, Visit, read_visits
-from core.exports.report.artifacts import REPORT_ARTIFACTS
+from core.exports.report.artifacts import LETTER, REPORT_ARTIFACTS
 from core.pipeline.triage import Level
 from core.screening.exams.result import ExamResult
 from core.values import Eye, Frozen
@@ -128,6 +128,7 @@ class Exam(Details, Envelope):
         def present(visit: Visit) -> Exam:
             reviews, exam = Review.all_of(visit), visit.exam
             has_report = visit.state.settled and not visit.triage_hidden
+            documents = (*REPORT_ARTIFACTS, LETTER) if visit.signed else REPORT_ARTIFACTS
             return cls.of(
                 exam,
                 **dict(visit.details),
@@ -148,7 +149,7 @@ class Exam(Details, Envelope):
                 triage_hidden=visit.triage_hidden,
                 history=visit.history,
                 warnings=visit.warnings,
-                artifacts={name: f"/v1/exams/{exam.id}/artifacts/{name}" for name in REPORT_ARTIFACTS if has_report},
+                artifacts={name: f"/v1/exams/{exam.id}/artifacts/{name}" for name in documents if has_report},
             )
 
         visits = read_visits(connection, records, key)

@@ -1,9 +1,7 @@
 """The report's files. Their writers take a while to load, so each is imported when it is first needed."""
 
-from collections.abc import Iterable, Sequence
-
 from core.exports.report.content import report_of
-from core.exports.report.visit import Signature, Visit, Withdrawal
+from core.exports.report.visit import Visit, Withdrawal
 from core.imaging.encoding import Artifact
 
 PDF, FHIR, HL7 = REPORT_ARTIFACTS = ("report.pdf", "report.fhir.json", "report.hl7")
@@ -41,11 +39,3 @@ def _write(name: str, visit: Visit, *, with_suspicions: bool) -> bytes:
     if name == FHIR:
         return fhir.write_fhir(report, page, with_suspicions=with_suspicions)
     return oru.write_hl7(report, page) if name == HL7 else page
-
-
-def dicom_documents(visit: Visit, signature: Signature, studies: Iterable[Sequence[str]]) -> list[bytes]:
-    """The PDF as a DICOM object for each study, which is given by the ids of its photographs' jobs."""
-    from core.exports.dicom.document import encapsulate
-
-    pdf = for_record(PDF, visit)
-    return [encapsulate(pdf, signature, [visit.photographs[job_id] for job_id in study]) for study in studies]
