@@ -26,6 +26,7 @@ OPTIONS = Options(analyses=("vasculature",))
 _STEADY = ("avr", "crae_um", "crve_um", "arteries.tortuosity", "veins.tortuosity", "arteries.fractal_dimension")
 _MOST_ALTERED = {"hrf": 6, "mexico_full": 14}
 _MOST_REPEATED_EYES = 40
+_MOST_HEALTHY = 30
 _TURN_DEG = 30
 _DRAWN_WIDTHS_PX = (5.3, 10.4, 17.6)
 
@@ -38,6 +39,8 @@ def report(split: Split = "test") -> str:
             "counts as both kinds.",
             figures.table(("set", "count", "arteries", "veins"), [_dice(name, split) for name in ("drive", "hrf")]),
             _against_experts(split),
+            "Of the photographs whose ring can be measured, those whose figures are null for `doubtful_labels`:",
+            figures.table(("set", "eyes", "doubtful"), _doubtful(split)),
             f"Drawn vessels of known size and course, each at {len(shapes.ANGLES_DEG)} angles:",
             figures.table(("figure", "count", "mean error, %", "worst, %"), _drawn()),
             f"The median change in percent when an accepted photograph of `hrf` or `mexico_full` is turned by "
@@ -90,6 +93,18 @@ def _against_experts(split: Split) -> str:
         f"the experts' masks by {figures.mean(np.abs(ours - theirs))} on average. Ours less theirs is "
         f"{figures.mean(ours - theirs)}."
     )
+
+
+def _doubtful(split: Split) -> Iterator[tuple[object, ...]]:
+    healthy = [sample for sample in samples("idrid_graded", split) if sample.labels["dr_grade"] == "0"]
+    for eyes, chosen in (
+        ("mixed", samples("hrf", split)),
+        ("without retinopathy", spread(healthy, _MOST_HEALTHY)),
+        ("with retinopathy", samples("idrid_lesions", split)),
+    ):
+        reasons = [_figure(source, "reason.code") for source in in_parallel(_source, chosen) if _figure(source, "ring")]
+        measurable = [reason for reason in reasons if reason != "ring_unseen"]
+        yield f"`{chosen[0].dataset}`", eyes, f"{measurable.count('doubtful_labels')} of {len(measurable)}"
 
 
 def _drawn() -> Iterator[tuple[object, ...]]:

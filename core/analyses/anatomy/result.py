@@ -32,7 +32,9 @@ class Anatomy(Section):
     field: RetinalField | None = None
     disc: Disc | None = None
     fovea: Point | None = None
-    wide_field: bool = Field(default=False, description="The disc is too small for a 30 to 50 degree camera.")
+    wide_field: bool = Field(
+        default=False, description="The disc is too small for a 30 to 50 degree camera, or it is a laser scan."
+    )
     shows: tuple[Place, ...] | None = Field(default=None, description="The places that are wholly in view.")
     adequate_as: tuple[Place, ...] = Field(
         default=(), description="The fields that it can serve as: those whose landmark is over 2 DD from the edge."

@@ -7,6 +7,7 @@ import numpy as np
 from core.analyses.anatomy import network, template
 from core.analyses.anatomy.coverage import with_coverage
 from core.analyses.anatomy.fields import plausible_fields
+from core.analyses.anatomy.laser_scan import is_laser_scan
 from core.analyses.anatomy.result import Anatomy, Conflict
 from core.analyses.intent import Intent
 from core.imaging.frame import Frame
@@ -29,6 +30,8 @@ class Survey:
 
 def survey(frame: Frame, intent: Intent, stated: Stated, *, method: str) -> Survey:
     anatomy, disc, place = network.find_anatomy(frame)
+    if is_laser_scan(frame, anatomy.disc):
+        anatomy = anatomy.model_copy(update={"wide_field": True})
     anatomy = with_coverage(anatomy, frame.fov)
     fields = plausible_fields(place).union(anatomy.adequate_as)
     if method == "symmetry":

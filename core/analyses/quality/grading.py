@@ -44,7 +44,8 @@ def grade(picture: Recognised, frame: Frame, anatomy: Anatomy, intent: Intent, *
         # The network never saw an angiogram, so its guess is worth giving only when one has to be retaken.
         faults = _faults(reading, guess=score < (RETAKE_BELOW if picture.light == "angiography" else _GOOD_FROM))
         framing = ["off_centre"] if "wrong_field" not in mistakes and _off_centre(frame, anatomy, intent) else []
-        codes = mistakes + faults + framing
+        # The network knows only flash photographs, so its advice would mislead.
+        codes = [*mistakes, "wide_field"] if anatomy.wide_field else mistakes + faults + framing
     return Quality(
         method=method,
         model_version=version,

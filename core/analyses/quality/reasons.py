@@ -2,6 +2,7 @@
 
 from typing import Literal, get_args
 
+from core.analyses.obstacles import WIDE_FIELD
 from core.analyses.quality.result import Reason
 
 Fault = Literal[
@@ -24,6 +25,7 @@ ADVICE = {
     "macula_unreadable": "Let the pupil widen for a few minutes in a dark room.",
     "dirty_lens": "Clean the camera's front lens.",
     "off_centre": "Move the fixation target until the optic disc or the macula, whichever is wanted, is in the middle.",
+    WIDE_FIELD.code: WIDE_FIELD.advice,
     "wrong_eye": "Photograph the other eye, or correct the label: this is not the stated eye.",
     "wrong_field": "Photograph the stated field, or correct the label: this shows another.",
     "several_eyes": "Send each eye's photograph as a file of its own: this picture holds more than one.",

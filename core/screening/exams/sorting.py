@@ -107,7 +107,7 @@ def _entry(shot: ExamJob, *, rerun: bool) -> SortedPhotograph:
         field=field,
         score=quality.score,
         verdict="retake" if unsuitable else quality.verdict,
-        reasons=(*unsuitable, *quality.reasons),
+        reasons=tuple(dict.fromkeys((*unsuitable, *quality.reasons))),
     )
 
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from core.pipeline.triage import Calibration, Triage, TriageReason, doubt
 from core.pipeline.triage_rule import EVERYTHING, NOT_CLEARED, WEAK_SIGNS, routine_below
 from core.screening.exams.result import EyeSummary
-from core.screening.exams.shots import Shot
-from core.screening.exams.shots import to_rely_on as _to_rely_on
+from core.screening.exams.shots import Shot, to_rely_on
 from core.screening.exams.weighing import eye_score, standing_reasons, visit_score
 from core.values import Eye
 
@@ -60,7 +59,7 @@ def _unseen(own: Sequence[Shot], summary: EyeSummary) -> tuple[list[TriageReason
     """Doubt counts only from the shots that are relied on, not from those that were retaken."""
     if not own:
         return [doubt("eye_missing", "There is no photograph of this eye.")], list(EVERYTHING)
-    relied_on = [shot.triage for shot in _to_rely_on(own)]
+    relied_on = [shot.triage for shot in to_rely_on(own)]
     doubts = [reason for triage in relied_on for reason in triage.doubts]
     not_assessed = [part for triage in relied_on for part in triage.not_assessed]
     in_doubt = {shot.place_in_doubt for shot in own}
@@ -73,21 +72,3 @@ def _unseen(own: Sequence[Shot], summary: EyeSummary) -> tuple[list[TriageReason
     if summary.verdict == "retake":
         doubts.append(doubt("eye_incomplete", "A photograph of this eye is missing or has to be retaken."))
     return doubts, not_assessed
-
-
-# The report reads these until it shows the exam's findings.
-def to_rely_on(own):
-    return [(shot.entry, shot.triage) for shot in _to_rely_on([Shot(*each) for each in own])]
-
-
-def open_doubts(entry, triage):
-    return Shot(entry, triage).open_doubts
-
-
-def place_in_doubt(entry, triage):
-    return Shot(entry, triage).place_in_doubt
-
-
-def has_earlier_sign(exam, eye, photographs):
-    shown = {sign.code for _, triage in photographs for sign in triage.signs}
-    return any(sign.eye == eye and sign.code not in shown for sign in exam.signs)

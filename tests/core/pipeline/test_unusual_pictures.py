@@ -140,3 +140,9 @@ def test_a_disc_cut_by_the_rim_keeps_its_size_and_place(assessed, depth, edge):
 )
 def test_a_disc_that_only_looks_small_makes_no_wide_field(assessed, rgb):
     assert not assessed(rgb).anatomy.wide_field
+
+
+def test_a_laser_scan_is_wide_field_and_gets_no_advice_about_the_pupil(assessed):
+    result = assessed(np.uint8(LEFT * (0.45, 1, 0)))
+    assert result.anatomy.wide_field and codes(result) == ["wide_field"]
+    assert ("exudates", "wide_field") in [(each.analysis, each.code) for each in result.skipped]
