@@ -2,20 +2,25 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: run test lint openapi pins
+.PHONY: run test test-all lint openapi pins
 
 run: .venv/run.stamp
 	@exec $(BIN)/fundusight serve $(ARGS)
 
 test: .venv/test.stamp
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
 
-lint: .venv/training.stamp
+test-all: .venv/test.stamp tests/node/node_modules
+	$(PYTEST) $(ARGS)
+
+lint: .venv/training.stamp tests/console/checks/node_modules
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm run --silent --prefix tests/console/checks check
 
 openapi: .venv/run.stamp
 	$(BIN)/fundusight openapi > openapi/openapi.json
@@ -42,3 +47,7 @@ $(BIN)/python:
 .venv/training.stamp: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) '.[test,training]'
 	@touch $@ .venv/test.stamp .venv/run.stamp
+
+%/node_modules: %/package.json
+	npm install --prefix $* --no-package-lock --no-audit --no-fund --ignore-scripts
+	@touch $@
