@@ -75,6 +75,8 @@ def test_the_operator_gets_a_clinic_and_a_backup_that_holds_it(follow):
     printed, _ = follow("docs/guides/operator.md")
     assert all(part in printed for part in ('"two-field"', '"ready":true', "fundusight_queue_depth"))
     assert printed.count("photographer\tFront desk") == 2
+    assert all(f"photographer\t{site.title()} desk\tsite={site}" in printed for site in ("harbour", "valley"))
+    assert all(part in printed for part in ("arbitrator\t", '"second_reading_percent": 10.0', '"graders":[]'))
 
 
 def test_the_researcher_gets_a_table_and_scores(follow):

@@ -22,14 +22,14 @@ class Share(Frozen):
 
     @classmethod
     def counted(cls, count: int, of: int) -> Self:
-        """Rounded to four decimals.
+        """Rounded to six decimals.
 
         >>> Share.counted(81, 263)
-        Share(count=81, of=263, value=0.308, low=0.2553, high=0.3662)
+        Share(count=81, of=263, value=0.307985, low=0.255289, high=0.36621)
         """
         if not of:
             return cls(count=count, of=of)
         centre = (count + _Z**2 / 2) / (of + _Z**2)
         reach = _Z * math.sqrt(count * (of - count) / of + _Z**2 / 4) / (of + _Z**2)
         low, high = max(0.0, centre - reach), min(1.0, centre + reach)
-        return cls(count=count, of=of, value=round(count / of, 4), low=round(low, 4), high=round(high, 4))
+        return cls(count=count, of=of, value=round(count / of, 6), low=round(low, 6), high=round(high, 6))

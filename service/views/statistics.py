@@ -127,10 +127,21 @@ COLUMNS = (
 
 def statistics_of(connection: sa.Connection, clinic: str, site: str | None, since: date, until: date) -> Statistics:
     """Of one site, or of all. Both days count."""
-    workloads: list[tuple[str, Workload]] = []
+    zones, end = _sites_by_zone(connection, clinic, site), until + timedelta(days=1)
+
+    def selections(first: date, following: date) -> Iterator[Selection]:
+        """A day begins at another moment in each time zone, so the sites of each are counted apart."""
+        for zone, sites in zones.items():
+            yield Selection(clinic, sites, _start_of(first, zone), _start_of(following, zone))
+
+    workloads = [
+        (f"{first:%Y-%m}", workload)
+        for first, following in _months(since, end)
+        for selection in selections(first, following)
+        for workload in count_workloads(connection, selection)
+    ]
     readings = defaultdict[str, Counter[str]](Counter)
-    for month, selection in _months(connection, clinic, site, since, until):
-        workloads += ((month, each) for each in count_workloads(connection, selection))
+    for selection in selections(since, end):
         for person, counts in count_readings(connection, selection):
             readings[person].update(counts)
     keys = list_keys(connection, clinic)
@@ -159,20 +170,23 @@ def next_month(day: date) -> date:
     return (day.replace(day=28) + timedelta(days=4)).replace(day=1)
 
 
-def _months(
-    connection: sa.Connection, clinic: str, site: str | None, since: date, until: date
-) -> Iterator[tuple[str, Selection]]:
-    """A month begins at another moment in each time zone, so the sites of each zone are counted apart."""
-    sites_in = defaultdict[tzinfo | None, list[str | None]](list)
-    for each in [site] if site else [None, *site_names(connection, clinic)]:
-        sites_in[settings_in_force(connection, clinic, each).zone].append(each)
-    first = since
-    while first <= until:
-        following = min(next_month(first), until + timedelta(days=1))
-        for zone, sites in sites_in.items():
-            start, end = (datetime.combine(day, time(), zone).astimezone(UTC) for day in (first, following))
-            yield f"{first:%Y-%m}", Selection(clinic, sites, start, end)
+def _months(first: date, end: date) -> Iterator[tuple[date, date]]:
+    """The first day of each, and the day after its last, cut to the period."""
+    while first < end:
+        following = min(next_month(first), end)
+        yield first, following
         first = following
+
+
+def _start_of(day: date, zone: tzinfo | None) -> datetime:
+    return datetime.combine(day, time(), zone).astimezone(UTC)
+
+
+def _sites_by_zone(connection: sa.Connection, clinic: str, site: str | None) -> dict[tzinfo | None, list[str | None]]:
+    sites = defaultdict[tzinfo | None, list[str | None]](list)
+    for each in [site] if site else [None, *site_names(connection, clinic)]:
+        sites[settings_in_force(connection, clinic, each).zone].append(each)
+    return sites
 
 
 _Labels = tuple[str | None, ...]

@@ -6,6 +6,7 @@ from typing import get_args
 import numpy as np
 import pytest
 
+from service.http import roles
 from store.keys import Role
 from store.sites import add_site
 from tests.kit.programme import Programme, address
@@ -63,6 +64,7 @@ def test_each_role_is_refused_exactly_what_is_beyond_it(programme, operations):
         assert refused == {each for each in operations if role not in roles_that_may(*each)}, role
         allowed = {each["operationId"] for route, each in operations.items() if route not in refused}
         assert set(caller.get("/v1/key")["may"]) & {each["operationId"] for each in operations.values()} == allowed
+    assert roles._PERMISSION_OF.keys() <= set(programme.get("/v1/key")["may"])
 
 
 @pytest.mark.parametrize("another", ["clinic", "site"])

@@ -83,6 +83,9 @@ def test_nothing_that_a_site_reads_holds_anything_of_the_other(programme, sites)
     marks = [*keep_busy(programme, other), THEIRS, "1951", "2022-03-04", "March 2022", "different_eye"]
     exam = own.exam(left_eye(), patient="P-1", taken_at="2024-05-06", patient_name="Own, Given")
     programme.sign(exam, "refer")
+    for taken_at in ("2023-01-01", "2025-01-01"):
+        theirs = other.exam(patient="P-zebra", taken_at=taken_at)["jobs"]
+        marks += [*theirs, programme.post("/v1/comparisons", 202, jobs=exam["jobs"] + theirs)["id"]]
     whole = programme.settled(exam)
     assert whole["history"]["left"] and "different_eye" in [each["code"] for each in whole["warnings"]]
 
@@ -104,8 +107,9 @@ def test_the_other_sites_work_changes_no_count_or_list(programme, sites):
     programme.sign(exam)
 
     def steady():
-        """Without the times at which replies were made, and the trail of this very reading."""
+        """Without what tells the time, and without the trail of this very reading."""
         seen = all_seen_by(own, exam)
+        seen["/metrics"] = re.sub("fundusight_queue_age_seconds.*", "", seen["/metrics"])
         return {name: text for name, text in seen.items() if not re.search("audit|export|artifacts|spectrum", name)}
 
     before = steady()

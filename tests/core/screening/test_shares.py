@@ -11,4 +11,4 @@ from core.screening.shares import Share
 def test_the_interval_is_scipys(hits, misses):
     share = Share.counted(hits, hits + misses)
     expected = binomtest(hits, hits + misses).proportion_ci(method="wilson") if hits + misses else (None, None)
-    assert (share.low, share.high) == approx(tuple(expected), abs=1e-4)
+    assert (share.low, share.high) == approx(tuple(expected), abs=1e-6)
