@@ -1,15 +1,16 @@
-"""Serves the web console's files, and the photograph that it offers as a sample."""
+"""Serves the web console's files, its words, and the photograph that it offers as a sample."""
 
-from importlib.resources import files
 from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
+from service.console_messages import Messages, best_language, messages_in
+
 router = APIRouter(include_in_schema=False)
 
-SAMPLE = str(files("skimage") / "data" / "retina.jpg")
+SAMPLE = Path(__file__).with_name("sample.jpg")
 """Mikael Häggström's photograph of a left eye (CC0)."""
 
 _FILES = StaticFiles(directory=Path(__file__).with_name("console"))
@@ -43,6 +44,11 @@ async def get_console(request: Request) -> Response:
 @router.get("/console/sample.jpg")
 def get_sample() -> Response:
     return FileResponse(SAMPLE)
+
+
+@router.get("/console/messages.json")
+def get_messages(wanted: str = "") -> Messages:
+    return messages_in(best_language(wanted.split(",")))
 
 
 @router.get("/console/{name:path}")

@@ -2,57 +2,103 @@
 
 import { loadCatalogue } from "./api/catalogue.js";
 import { keepFresh } from "./api/polling.js";
+import { reportActivity, takeProviderAnswer } from "./api/provider.js";
 import { get } from "./api/requests.js";
 import { session, takeLinkKey } from "./api/session.js";
+import { auditScreen } from "./audit/screen.js";
+import { desk } from "./capture/desk.js";
+import { folder } from "./capture/folder.js";
 import { captureScreen } from "./capture/screen.js";
-import { uploads } from "./capture/uploads.js";
+import { isAnyUnsent } from "./capture/tray.js";
 import { comparisonScreen } from "./comparison/screen.js";
+import { followUpScreen } from "./follow-up/screen.js";
 import { photographsScreen } from "./lists/photographs.js";
 import { queueScreen } from "./lists/queue.js";
+import { drawMasthead } from "./masthead.js";
 import { patientScreen } from "./patient/screen.js";
 import { leavePage, signInScreen } from "./sign-in.js";
+import { statisticsScreen } from "./statistics/screen.js";
 import { announce } from "./ui/announcements.js";
-import { fill, h, redraw } from "./ui/dom.js";
-import { counted } from "./ui/format.js";
+import { h } from "./ui/dom.js";
+import { t } from "./ui/language.js";
 import { problemBox } from "./ui/problems.js";
 import { deadEnd, present, screenSignal } from "./ui/screens.js";
-import { heading, quoted } from "./ui/widgets.js";
+import { heading } from "./ui/widgets.js";
+import { ROLES } from "./ui/words.js";
 import { viewerScreen } from "./viewer/screen.js";
 import { visitScreen } from "./visit/screen.js";
 
+// `needs` is a permission. A tab is shown to those with one of `tabFor`, if it is only of use to some.
 const ROUTES = [
-  { path: /^#\/capture$/, tab: "#/capture", title: "Capture", screen: captureScreen },
-  { path: /^#\/visits$/, tab: "#/visits", title: "Visits", screen: queueScreen, role: "photographer" },
-  { path: /^#\/photographs(?:\/(\w+))?$/, tab: "#/photographs", title: "Photographs", screen: photographsScreen },
-  { path: /^#\/exams\/(\w+)$/, title: "Visit", screen: visitScreen, role: "photographer" },
-  { path: /^#\/patients\/(\w+)$/, title: "Patient", screen: patientScreen, role: "photographer" },
-  { path: /^#\/jobs\/(\w+)(?:\/(workbench))?$/, title: "Photograph", screen: viewerScreen },
-  { path: /^#\/compare\/(\w+)\/(\w+)$/, title: "Comparison", screen: comparisonScreen, role: "photographer" },
+  { path: /^#\/capture$/, tab: "#/capture", title: t("Capture"), screen: captureScreen, needs: "send" },
+  { path: /^#\/visits$/, tab: "#/visits", title: t("Visits"), screen: queueScreen, needs: "read" },
+  {
+    path: /^#\/follow-up$/,
+    tab: "#/follow-up",
+    title: t("Follow-up"),
+    screen: followUpScreen,
+    needs: "read",
+    tabFor: ["correct"],
+  },
+  {
+    path: /^#\/photographs(?:\/(\w+))?$/,
+    tab: "#/photographs",
+    title: t("Photographs"),
+    screen: photographsScreen,
+    needs: "read_own",
+  },
+  {
+    path: /^#\/statistics$/,
+    tab: "#/statistics",
+    title: t("Statistics"),
+    screen: statisticsScreen,
+    needs: "read",
+    tabFor: ["arbitrate", "audit"],
+  },
+  { path: /^#\/audit(?:\/(\w+))?$/, tab: "#/audit", title: t("Audit trail"), screen: auditScreen, needs: "audit" },
+  { path: /^#\/exams\/(\w+)$/, title: t("Visit"), screen: visitScreen, needs: "read" },
+  { path: /^#\/patients\/(\w+)$/, title: t("Patient"), screen: patientScreen, needs: "read" },
+  { path: /^#\/jobs\/(\w+)(?:\/(workbench))?$/, title: t("Photograph"), screen: viewerScreen, needs: "read_own" },
+  { path: /^#\/compare\/(\w+)\/(\w+)$/, title: t("Comparison"), screen: comparisonScreen, needs: "correct" },
 ];
-const UNKNOWN = { title: "No such page", screen: deadEnd("No such page", "It does not exist, or your key may not see it.") };
+const HELPERS = {
+  send: t("A photographer can do this for you."),
+  read: t("A photographer or a grader can do this for you."),
+  correct: t("A photographer or a grader can do this for you."),
+  audit: t("An officer or an admin can do this for you."),
+};
+const STARTS = { grader: "#/visits", arbitrator: "#/visits", officer: "#/audit" };
+const UNKNOWN = { title: t("No such page"), screen: deadEnd(t("No such page"), t("Check the address.")) };
 
 const frame = document.querySelector("#frame");
+const providerFailure = takeProviderAnswer();
 let admittedKey = null;
 
-const allowed = () => ROUTES.filter(({ role = "camera" }) => session.may(role));
+function barred({ needs }) {
+  const title = t("Not open to your role");
+  const yours = t("Your role is {role}.", { role: ROLES[session.holder.role].toLowerCase() });
+  return { title, screen: deadEnd(title, `${yours} ${HELPERS[needs]}`) };
+}
 
 function routeNow() {
   const linkKey = takeLinkKey();
   if (!session.key || (linkKey && linkKey !== session.key)) {
-    return { title: "Sign in", screen: () => signInScreen(linkKey), bare: true };
+    return { title: t("Sign in"), screen: () => signInScreen(linkKey, providerFailure), bare: true };
   }
-  if (admittedKey !== session.key) return { title: "Connecting", screen: connectingScreen, bare: true };
+  if (admittedKey !== session.key) return { title: t("Connecting"), screen: connectingScreen, bare: true };
   if (["", "#/"].includes(location.hash)) {
-    history.replaceState(null, "", session.holder.role === "grader" ? "#/visits" : "#/capture");
+    history.replaceState(null, "", STARTS[session.holder.role] ?? "#/capture");
   }
-  return allowed().find(({ path }) => path.test(location.hash)) ?? UNKNOWN;
+  const route = ROUTES.find(({ path }) => path.test(location.hash));
+  if (!route) return UNKNOWN;
+  return session.may(route.needs) ? route : barred(route);
 }
 
 function show() {
   const route = routeNow();
   document.title = `${route.title} · Fundusight`;
   frame.hidden = Boolean(route.bare);
-  if (!route.bare) drawMasthead(route);
+  if (!route.bare) drawMasthead(session.holder, tabsAt(route), () => leavePage());
   present((signal) => route.screen(signal, ...(route.path?.exec(location.hash).slice(1) ?? [])));
 }
 
@@ -62,25 +108,19 @@ function connectingScreen(signal) {
     const [holder] = await Promise.all([get("/v1/key", { signal }), loadCatalogue(signal)]);
     session.admit(holder);
     admittedKey = session.key;
+    if (session.may("send")) {
+      desk.resume();
+      folder.resume();
+    }
     show();
     return Infinity;
   });
-  return h(".sign-in", heading("Connecting…"), problems);
+  return h(".sign-in", heading(t("Connecting…")), problems);
 }
 
-function drawMasthead(current) {
-  const { name, role, clinic } = session.holder;
-  const link = (route) => h("a", { href: route.tab, "aria-current": route === current && "page" }, route.title);
-  const tabs = allowed().filter(({ tab }) => tab);
-  fill(frame.querySelector("nav"), tabs.map(link));
-  fill(document.querySelector("#holder"), quoted(name ?? role), " · ", quoted(clinic));
-}
-
-function showUnsent() {
-  const count = uploads.unsent.filter((each) => each.delayed && !each.refused).length;
-  redraw(document.querySelector("#unsent"), count, () =>
-    count ? h("a.pill.bad", { href: "#/capture" }, `${counted(count, "file")} not sent`) : null,
-  );
+function tabsAt(current) {
+  const isOffered = ({ tab, needs, tabFor = [needs] }) => tab && tabFor.some((each) => session.may(each));
+  return ROUTES.filter(isOffered).map((route) => ({ ...route, isCurrent: route === current }));
 }
 
 /** A file dropped where nothing takes it would otherwise replace the page. */
@@ -88,8 +128,8 @@ function refuseDrop(event) {
   if (event.defaultPrevented) return;
   event.preventDefault();
   if (!event.dataTransfer.files.length || frame.hidden) return;
-  const advice = "That file was not sent. Photographs are added in Capture, where you see whose visit they join.";
-  const actions = h("a.button.small", { href: "#/capture" }, "Open Capture");
+  const advice = t("That file was not sent. Photographs are added in Capture, where you see whose visit they join.");
+  const actions = h("a.button.small", { href: "#/capture" }, t("Open Capture"));
   announce("drop", "warn", advice, { actions, until: screenSignal() });
 }
 
@@ -97,9 +137,8 @@ function refuseDrop(event) {
 history.scrollRestoration = "manual";
 addEventListener("hashchange", show);
 session.addEventListener("change", show);
-uploads.addEventListener("change", showUnsent);
-document.querySelector("#sign-out").addEventListener("click", () => leavePage());
-addEventListener("beforeunload", (event) => uploads.atRisk && event.preventDefault());
+addEventListener("beforeunload", (event) => isAnyUnsent() && event.preventDefault());
 addEventListener("dragover", (event) => event.preventDefault());
 addEventListener("drop", refuseDrop);
+reportActivity();
 show();

@@ -17,17 +17,35 @@ def browser():
 
 
 @pytest.fixture
-def stranger(browser, service):
-    """A page that has not signed in."""
-    context = browser.new_context(base_url=service.url, viewport={"width": 1280, "height": 720})
-    context.set_default_timeout(PATIENCE_MS)
-    page, faults = context.new_page(), []
-    page.on("pageerror", lambda error: faults.append(error.stack or error.message))
-    page.on("console", lambda message: "Security" in message.text and faults.append(message.text))
-    page.on("request", lambda request: "://127.0.0.1:" in request.url or faults.append(request.url))
-    yield page
-    context.close()
+def new_page(browser, service):
+    """Opens a page in a browser of its own, as another person has. Keywords are Playwright's, such as `locale`."""
+    contexts, faults = [], []
+
+    def opened(**options):
+        usual = {"base_url": service.url, "viewport": {"width": 1280, "height": 720}, "locale": "en-GB"}
+        contexts.append(context := browser.new_context(**usual | options))
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("weberror", lambda thrown: faults.append(thrown.error.stack or thrown.error.message))
+        context.on("console", lambda message: "Security" in message.text and faults.append(message.text))
+        page = context.new_page()
+        page.on("request", lambda request: "://127.0.0.1:" in request.url or faults.append(request.url))
+        return page
+
+    yield opened
+    for context in contexts:
+        context.close()
     assert faults == []
+
+
+@pytest.fixture
+def stranger(new_page):
+    """A page that has not signed in."""
+    return new_page()
+
+
+@pytest.fixture
+def grader(stranger, service, clinic):
+    return sign_in(stranger, service.client(clinic, role="grader", name="First reader"))
 
 
 @pytest.fixture

@@ -2,10 +2,12 @@
 
 import base64
 import re
+from contextlib import suppress
 from functools import cache
 
 import cv2
 import numpy as np
+from playwright.sync_api import Error as PlaywrightError
 from playwright.sync_api import expect
 from skimage.data import retina
 
@@ -23,7 +25,7 @@ def key_of(client):
 
 def sign_in(page, client):
     page.goto(str(client.base_url.join(f"/#key={key_of(client)}")))
-    expect(button(page, "Sign out")).to_be_visible()
+    expect(page.locator("#holder")).to_be_visible()
     return page
 
 
@@ -75,6 +77,18 @@ def verdict(page):
     return page.get_by_role("status", name="Verdict")
 
 
+def instruction(page):
+    return verdict(page).locator("strong")
+
+
+def patient_box(page):
+    return page.get_by_label("Patient", exact=True)
+
+
+def tabs(page):
+    return page.get_by_role("navigation", name="Main").get_by_role("link")
+
+
 def announcements(page):
     return page.locator(".announcement")
 
@@ -89,6 +103,13 @@ def answer(page, action):
     expect(page.get_by_role("dialog")).to_be_hidden()
 
 
+def next_patient(page):
+    """Whether or not the console asks first."""
+    button(page, "Next patient").click()
+    if page.get_by_role("dialog").count():
+        answer(page, "Go on to the next patient")
+
+
 def type_keys(page, keys):
     for key in keys:
         page.keyboard.press(key)
@@ -98,6 +119,33 @@ def post_visit(client, *images, **fields):
     """Only the verdict is asked for, unless `analyses` says otherwise."""
     files = [("images", image) for image in images]
     return finished(client, client.post("/v1/exams", files=files, data={"analyses": "quality", **fields}))
+
+
+def open_visit(page, exam):
+    page.goto(f"/#/exams/{exam['id']}")
+    expect(region(page, "Suggested triage")).to_be_visible()
+
+
+def reviews_of(client, exam):
+    return client.get(f"/v1/exams/{exam['id']}/reviews").json()["data"]
+
+
+def sign(client, exam, outcome, **fields):
+    address = f"/v1/exams/{exam['id']}"
+    review = {"outcome": outcome, "version": client.get(address).json()["version"], **fields}
+    return client.post(f"{address}/reviews", json=review).raise_for_status().json()
+
+
+def restate(page, pattern, change):
+    """The service's answers pass through `change`, for a state that no made photograph is sure to give."""
+
+    def changed(route):
+        with suppress(PlaywrightError):
+            response = route.fetch()
+            change(body := response.json())
+            route.fulfill(response=response, json=body)
+
+    page.route(pattern, changed)
 
 
 def stored_visits(client):

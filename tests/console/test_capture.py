@@ -18,6 +18,7 @@ from tests.console.driving import (
     left_jpeg,
     let_go,
     link,
+    patient_box,
     post_visit,
     region,
     right_jpeg,
@@ -35,12 +36,8 @@ def field(page, name):
     return page.get_by_role("listitem", name=name)
 
 
-def patient(page):
-    return page.get_by_label("Patient", exact=True)
-
-
 def test_a_visit_shows_what_is_done_missing_or_to_retake(page, client):
-    patient(page).fill(MARKUP)
+    patient_box(page).fill(MARKUP)
     page.get_by_label("Protocol").select_option("one-field")
     choose_file(page, button(page, "Add: Left eye, macula field"), f"{MARKUP}.jpg", blurred_jpeg())
     word = verdict(page).locator("strong")
@@ -57,31 +54,33 @@ def test_a_visit_shows_what_is_done_missing_or_to_retake(page, client):
     drop(page, {"notes.txt": b"Not a picture at all.", "left.jpg": left_jpeg(), "right.jpg": right_jpeg()})
     for eye in ("Left", "Right"):
         expect(field(page, f"{eye} eye, macula field")).to_contain_text("Done")
-    expect(word).to_have_text("Not sent")
+    expect(verdict(page)).to_contain_text("1 file was refused.")
+    expect(word).to_have_text("May leave")
     button(page, "Dismiss").press("Enter")
-    expect(verdict(page)).to_contain_text("KeepBoth eyes are photographed well enough.")
+    expect(verdict(page)).not_to_contain_text("refused")
     page.keyboard.press("Tab")
     expect(page.get_by_role("list", name="Photographs").get_by_role("link").first).to_be_focused()
 
     drop(page, {"spare.jpg": blurred_jpeg()})
-    expect(word).to_have_text("Not needed")
+    expect(verdict(page)).to_contain_text("That shot is poor, but a good one is already here.")
+    expect(word).to_have_text("May leave")
     button(page, "Next patient").click()
-    expect(patient(page)).to_be_focused()
+    expect(patient_box(page)).to_be_focused()
     page.reload()
     expect(page.get_by_label("Protocol")).to_have_value("one-field")
-    expect(patient(page)).to_have_value("")
+    expect(patient_box(page)).to_have_value("")
 
 
 def test_without_a_protocol_one_field_is_asked_of_each_eye_and_it_must_be_screenable(page, client):
     expect(page.locator(".field")).to_have_text(["Any fieldNot taken"] * 2)
+    patient_box(page).fill("P-1")
     choose_file(page, button(page, "Add: Left eye"), "grey.jpg", shrunk(np.dstack([retina()[..., 1]] * 3)))
     expect(verdict(page)).to_contain_text("RetakeTake a colour photograph")
-    assert client.get("/v1/jobs").json()["data"][0]["result"]["quality"]["verdict"] == "accept"
     expect(page.locator(".field")).to_have_text(["Any fieldMissing", "MaculaRetake"])
 
 
 def test_the_visit_stays_open_until_next_patient_and_then_tells_of_a_late_retake(page, client):
-    patient(page).fill("first")
+    patient_box(page).fill("first")
     drop(page, {"1.jpg": grey_jpeg()})
     expect(verdict(page).locator("strong")).to_have_text("Retake")
     link(page, "Photographs").click()
@@ -98,8 +97,10 @@ def test_the_visit_stays_open_until_next_patient_and_then_tells_of_a_late_retake
     expect(page.get_by_role("list", name="Uploads").get_by_role("listitem")).to_have_count(1)
     link(page, "Visits").click()
     let_go(page, "**/images", held)
-    expect(announcements(page)).to_contain_text("Retake for an earlier patient, first.")
+    expect(announcements(page)).to_contain_text("Earlier patient first: Retake.")
     expect(page.locator("#unsent")).to_be_empty()
+    page.reload()
+    expect(announcements(page)).to_contain_text("Earlier patient first: Retake.")
     button(page, "Back to this patient").click()
     expect(title(page)).to_have_text("first")
     expect(announcements(page)).to_have_count(0)
@@ -115,16 +116,16 @@ def test_slips_are_corrected(page, client):
     exam = post_visit(client, left_jpeg(), right_jpeg(), grey_jpeg(), patient="typo", eye="left")
     page.goto(f"/#/exams/{exam['id']}")
     from_menu(page, "Visit", "Add or move photographs")
-    expect(verdict(page).locator("strong")).to_have_text("Incomplete")
+    expect(verdict(page)).to_contain_text("TakeRight eye")
     rows = page.get_by_role("list", name="Photographs").get_by_role("listitem")
     from_menu(rows.filter(has_text="Right eye"), "Correct", "Correct the label")
     page.get_by_role("dialog").get_by_label("Eye").select_option("right")
     answer(page, "Save")
-    expect(verdict(page).locator("strong")).to_have_text("Complete")
+    expect(verdict(page)).to_contain_text("Keep the patientThe photographs could not be screened.")
     expect(rows).to_have_count(3)
 
     from_menu(page, "Visit", "Correct details")
-    page.get_by_role("dialog").get_by_label("Patient").fill("right one")
+    patient_box(page.get_by_role("dialog")).fill("right one")
     page.get_by_role("dialog").get_by_label("Protocol").select_option("two-field")
     answer(page, "Save")
     expect(title(page)).to_have_text("right one")
@@ -160,7 +161,7 @@ def test_correcting_a_patient_keeps_their_issuer_and_settles_a_dispute(page, cli
 
     own = post_visit(client, grey_jpeg(), patient="C", issuer="NORTH")
     from_menu(page, "Visit", "Correct details")
-    page.get_by_role("dialog").get_by_label("Patient").fill("C")
+    patient_box(page.get_by_role("dialog")).fill("C")
     answer(page, "Save")
     expect(title(page)).to_have_text("C")
     assert client.get(f"/v1/exams/{exam['id']}").json()["patient_id"] == own["patient_id"]

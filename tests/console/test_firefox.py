@@ -46,8 +46,7 @@ def test_a_patient_is_photographed_graded_and_reported(driver, service, clinic, 
         path.write_bytes(content)
     click("Choose files")
     driver.find_element(By.CSS_SELECTOR, "body > input").send_keys("\n".join(map(str, files)))
-    shows(".verdict", "KeepBoth eyes are photographed well enough.")
-    click("Next patient")
+    shows(".verdict", "2 of 2 photographs will do")
     assert stored_visits(client) == [("P-1", 2)]
 
     click("Visits")
@@ -55,7 +54,7 @@ def test_a_patient_is_photographed_graded_and_reported(driver, service, clinic, 
     press("s")
     shows(".stage-caption", "Colour,Colour")
     shows(".reasons", "Macular exudates")
-    driver.find_element(By.XPATH, '//button[contains(@aria-label, "Left eye: exudate")]').click()
+    driver.find_element(By.XPATH, '//button[contains(@aria-label, "Left eye: Exudate")]').click()
     shows(".tour", "Exudates1 of")
 
     def is_outlined():
@@ -67,15 +66,20 @@ def test_a_patient_is_photographed_graded_and_reported(driver, service, clinic, 
     shows(".stage-caption", "Red-free,Red-free")
     wait_until(lambda: np.median(np.ptp(colours_of_the_left_eye(), axis=0)) <= 2, 60)
 
-    press("0n2yr", Keys.ENTER)
+    press("0n2yu", Keys.ENTER)
     shows(".announcement", "You have just signed P-1")
     (exam,) = client.get("/v1/exams").json()["data"]
-    assert exam["review"]["eyes"]["left"] == {"retinopathy_grade": 2, "maculopathy": True}
+    assert exam["review"]["eyes"]["left"] == {
+        "retinopathy_grade": 2,
+        "maculopathy": True,
+        "gradable": True,
+        "findings": [],
+    }
     press("p")
     driver.switch_to.window(wait_until(lambda: driver.window_handles[1:], 60)[0])
     shows(".textLayer", "First reader")
     driver.switch_to.window(driver.window_handles[0])
     press("d")
-    report = tmp_path / f"{exam['id']}-report.pdf"
-    wait_until(lambda: report.exists() and report.read_bytes().rstrip().endswith(b"%%EOF"), 60)
+    (report,) = wait_until(lambda: list(tmp_path.glob("P-1 *report.pdf")), 60)
+    wait_until(lambda: report.read_bytes().rstrip().endswith(b"%%EOF"), 60)
     assert "P-1" in pages_of(report.read_bytes())[0]

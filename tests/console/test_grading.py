@@ -2,7 +2,6 @@
 
 import re
 
-import pytest
 from playwright.sync_api import expect
 from skimage.data import retina
 
@@ -18,39 +17,27 @@ from tests.console.driving import (
     left_jpeg,
     link,
     lose_answers,
+    open_visit,
     post_visit,
     region,
+    restate,
+    reviews_of,
     right_jpeg,
     shrunk,
-    sign_in,
+    sign,
     stored_visits,
     title,
     type_keys,
 )
-from tests.kit.made_visits import visits_with_an_extra_shot
 from tests.kit.programs import wait_until
 from tests.kit.support import finished
 
 
-@pytest.fixture
-def grader(stranger, service, clinic):
-    return sign_in(stranger, service.client(clinic, role="grader", name="First reader"))
-
-
-def open_visit(page, exam):
-    page.goto(f"/#/exams/{exam['id']}")
-    expect(region(page, "Suggested triage")).to_be_visible()
-
-
-def reviews_of(client, exam):
-    return client.get(f"/v1/exams/{exam['id']}/reviews").json()["data"]
-
-
 def test_the_previous_visit_stands_beside_this_one_and_moves_with_it(grader, client):
     page, fields = grader, {"patient": MARKUP, "analyses": "vessels,exudates"}
-    earlier = post_visit(client, shrunk(retina(), 900), taken_at="2020-06-15T12:00:00Z", **fields)
+    earlier = post_visit(client, shrunk(retina(), 900), absent_eye="right", taken_at="2020-06-15T12:00:00Z", **fields)
     grades = {"left": {"retinopathy_grade": 1, "maculopathy": False}}
-    client.post(f"/v1/exams/{earlier['id']}/reviews", json={"outcome": "routine", "eyes": grades}).raise_for_status()
+    sign(client, earlier, "routine", eyes=grades)
     exam = post_visit(client, exudative_jpeg(), right_jpeg(), **fields)
     wait_until(lambda: (client.get(f"/v1/exams/{exam['id']}").json()["history"]["left"] or {}).get("result"))
     open_visit(page, exam)
@@ -58,6 +45,7 @@ def test_the_previous_visit_stands_beside_this_one_and_moves_with_it(grader, cli
     previous = region(page, "Previous visit")
     expect(previous).to_contain_text("Signed routine (mild retinopathy, no maculopathy)")
     expect(previous).to_contain_text("Candidates gained: exudates")
+    expect(previous).to_contain_text(re.compile("Not compared: .*drusen"))
     region(page, "Left eye").get_by_role("button", name="Previous").click()
     expect(page.locator(".eye-pane h2")).to_have_text([re.compile("Previous: .*2020"), "Left eye"])
     page.get_by_role("button", name="Exudates, left eye").click()
@@ -75,15 +63,13 @@ def test_the_previous_visit_stands_beside_this_one_and_moves_with_it(grader, cli
 
 
 def test_no_milder_outcome_is_signed_by_a_slip_of_the_keys(grader, client):
-    page, exam = grader, post_visit(client, left_jpeg(), patient="P-1")
+    page, exam = grader, post_visit(client, left_jpeg(), right_jpeg(), patient="P-1")
     open_visit(page, exam)
     expect(region(page, "Findings")).not_to_contain_text("None found")
     type_keys(page, [*"0n0n", "Enter"])
     expect(region(page, "Decision")).to_contain_text("Pick an outcome.")
     type_keys(page, [*"4t", "Enter"])
-    expect(page.get_by_role("dialog")).to_contain_text("Your grades point to urgent, but the outcome is routine.")
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("dialog")).to_be_hidden()
+    expect(region(page, "Decision")).to_contain_text("The outcome is milder than your grades allow.")
     assert reviews_of(client, exam) == []
 
     answers = lose_answers(page, "*/reviews", count=1)
@@ -94,11 +80,12 @@ def test_no_milder_outcome_is_signed_by_a_slip_of_the_keys(grader, client):
     (review,) = reviews_of(client, exam)
     assert (len(answers), review["outcome"], review["note"]) == (2, "urgent", "0 or 1 new vessels")
     assert review["eyes"] == {
-        "right": {"retinopathy_grade": None, "maculopathy": None},
-        "left": {"retinopathy_grade": 3, "maculopathy": True},
+        "right": {"retinopathy_grade": None, "maculopathy": None, "gradable": False, "findings": []},
+        "left": {"retinopathy_grade": 3, "maculopathy": True, "gradable": True, "findings": []},
     }
     link(announcements(page), "Open").click()
     expect(fact(page, "Left eye")).to_have_text("severe retinopathy, maculopathy")
+    expect(fact(page, "Right eye")).to_have_text("cannot be graded")
     expect(region(page, "Signed")).to_contain_text("First reader")
     expect(announcements(page)).to_have_count(0)
 
@@ -106,11 +93,11 @@ def test_no_milder_outcome_is_signed_by_a_slip_of_the_keys(grader, client):
 def test_only_what_was_seen_is_signed(grader, client):
     page, exam = grader, post_visit(client, left_jpeg(), patient="P-1")
     open_visit(page, exam)
-    type_keys(page, "0n0nt")
+    type_keys(page, "0ng")
     link(page, "Macula field").click()
     expect(title(page)).to_have_text("Left eye, macula field")
     page.go_back()
-    expect(page.get_by_role("radio", name="Routine")).to_be_checked()
+    expect(page.get_by_role("radio", name="Ungradable")).to_be_checked()
 
     page.route("**/v1/exams/*?until=*", lambda route: route.abort())
     finished(client, client.post(f"/v1/exams/{exam['id']}/images", files={"images": right_jpeg()}))
@@ -118,14 +105,15 @@ def test_only_what_was_seen_is_signed(grader, client):
     expect(region(page, "Decision")).to_contain_text("The visit changed")
     page.unroute("**/v1/exams/*?until=*")
     expect(page.get_by_role("application")).to_have_count(2)
-    expect(page.get_by_role("radio", name="Routine")).not_to_be_checked()
+    expect(page.get_by_role("radio", name="Ungradable")).not_to_be_checked()
     assert reviews_of(client, exam) == []
 
-    client.post(f"/v1/exams/{exam['id']}/reviews", json={"outcome": "refer"}).raise_for_status()
+    sign(client, exam, "refer", note="Seen by another")
+    button(page, "Cancel").click()
     expect(region(page, "Signed")).to_contain_text("Refer")
     client.patch(f"/v1/exams/{exam['id']}", json={"patient": "P-2"}).raise_for_status()
     expect(title(page)).to_have_text("P-2")
-    expect(region(page, "Decision")).to_contain_text("it needs signing again")
+    expect(region(page, "Earlier decisions")).to_contain_text(re.compile("another patient.*it needs signing again"))
 
 
 def test_a_patients_page_shows_the_history_and_erases_it(page, client):
@@ -151,20 +139,19 @@ def test_a_patients_page_shows_the_history_and_erases_it(page, client):
     assert stored_visits(client) == [("P-10", 1)]
 
 
-def test_nothing_is_none_found_that_the_triage_leaves_open(grader, client):
-    page, exam = grader, post_visit(client, grey_jpeg())
-    job = client.get(f"/v1/jobs/{exam['jobs'][0]}").json()
-    findings = """async (visit) => {
-        const { evidenceParts } = await import(new URL("visit/evidence.js", document.querySelector("script[src]").src));
-        return evidenceParts(visit, {}, null)[1].textContent;
-    }"""
-    open_to_doubt, expected = {}, {}
-    for name, (made, expected[name]) in visits_with_an_extra_shot().items():
-        result = made.result.model_dump(mode="json")
-        jobs = [
-            job | {"id": key, "result": each.result.model_dump(mode="json")} for key, each in made.photographs.items()
+def test_the_findings_are_the_services_own(grader, client):
+    page, exam = grader, post_visit(client, left_jpeg(), right_jpeg(), patient="P-1")
+    states = {"glaucoma": "not_found", "cataract": "undetermined", "detachment": "suspected"}
+
+    def with_findings(shown):
+        shown["result"]["eyes"]["left"]["findings"] = shown["result"]["eyes"]["right"]["findings"] = [
+            {"code": f"conditions.{name}.present", "value": state == "suspected", "state": state, "job_id": None}
+            for name, state in states.items()
         ]
-        text = page.evaluate(findings, {"exam": exam | {"result": result}, "result": result, "jobs": jobs})
-        open_to_doubt[name] = "cataract" not in text.partition("None found")[2]
-        assert "cataract" in text
-    assert open_to_doubt == expected
+
+    restate(page, "**/v1/exams/*?until=*", with_findings)
+    open_visit(page, exam)
+    findings = region(page, "Findings")
+    expect(button(findings, "Retinal detachment, left eye: Suspected")).to_be_visible()
+    expect(findings).to_contain_text("Cannot tell in either eye: cataract.")
+    expect(findings).to_contain_text("None found in either eye: glaucoma.")

@@ -18,6 +18,7 @@ from tests.console.driving import (
     painted,
     post_visit,
     region,
+    sign,
     tab_to,
     title,
     until,
@@ -31,7 +32,7 @@ def test_the_queue_is_filtered_and_keeps_its_filters(page, client):
     post_visit(client, grey_jpeg(), patient="old", taken_at="2020-06-15T12:00:00Z", reference=MARKUP)
     sick = post_visit(client, exudative_jpeg(), patient="sick", analyses="exudates")
     signed = post_visit(client, grey_jpeg(), patient="signed")
-    client.post(f"/v1/exams/{signed['id']}/reviews", json={"outcome": "ungradable"}).raise_for_status()
+    sign(client, signed, "ungradable")
     link(page, "Visits").click()
     names, triage = page.locator("tbody strong"), sick["result"]["triage"]
     expect(names).to_have_text(["sick", "old"])
@@ -72,12 +73,15 @@ def test_photographs_arrive_without_hiding_others_or_moving_the_user(page, clien
 
     pick = rows.get_by_role("checkbox", name="Left eye")
     tab_to(page, pick)
+    page.mouse.move(0, 0)
     arrive(["0"])
     expect(rows).to_have_count(2)
     expect(pick).to_be_focused()
     arrive(range(1, 21))
     button(page, "Show more").click()
+    expect(rows).to_have_count(22)
     arrive([21])
+    button(page, "Show 1 new").click()
     expect(page.locator("tbody strong")).to_have_text([*map(str, range(21, -1, -1)), "oldest"])
 
     last = page.get_by_role("link", name="oldest")
@@ -137,14 +141,15 @@ def test_two_photographs_are_shown_aligned_and_another_eye_is_not(page, client):
     until(page, lambda: (painted(page.locator("canvas.picture").last) == (255, 90, 0, 255)).all(axis=2).any())
     page.set_viewport_size({"width": 360, "height": 740})
     assert fits_sideways(page)
-    page.set_viewport_size({"width": 1280, "height": 720})
+    page.set_viewport_size({"width": 1280, "height": 800})
+    assert page.get_by_role("application", name="Earlier").bounding_box()["height"] > 500
     page.reload()
     expect(page.get_by_text("Same eye")).to_be_visible()
     assert len(client.get("/v1/comparisons").json()["data"]) == 1
 
     page.go_back()
-    expect(ticks["after"]).not_to_be_checked()
-    ticks["after"].check()
+    expect(ticks["after"]).to_be_checked()
+    ticks["before"].uncheck()
     client.delete(f"/v1/jobs/{jobs['after']}")
     expect(picked).to_be_hidden()
 

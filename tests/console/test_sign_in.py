@@ -117,7 +117,12 @@ def test_controls_follow_the_role(stranger, client, service, clinic):
     drop(page, {"left.jpg": blurred_jpeg()})
     expect(verdict(page).locator("strong")).to_have_text("Retake")
     expect(title(page)).to_have_text("P-2")
-    expect(page.locator("summary")).to_have_count(0)
+    expect(page.locator("summary:visible")).to_have_count(0)
+    page.reload()
+    expect(verdict(page).locator("strong")).to_have_text("Retake")
+    expect(title(page)).to_have_text("P-2")
+    page.goto("/#/visits")
+    expect(page.locator("main")).to_contain_text("Your role is camera. A photographer or a grader can do this for you.")
 
     for role, signs, deletes in (("photographer", 0, 0), ("grader", 1, 0), ("admin", 1, 1)):
         button(page, "Sign out").click()

@@ -88,6 +88,6 @@ def test_no_keep_stands_over_a_file_that_is_still_to_be_judged(page):
     until(page, lambda: len(held) == 2)
     let_go(page, OPENING, held[1:])
     expect(page.get_by_role("list", name="Photographs")).to_contain_text("Keep")
-    expect(verdict(page).locator("strong")).to_have_text("Not sent")
+    expect(verdict(page)).to_contain_text("WaitA photograph has not been sent.")
     button(page, "Try again").click()
     expect(verdict(page).locator("strong")).to_have_text("Retake")

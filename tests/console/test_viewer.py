@@ -127,7 +127,7 @@ def test_an_analysis_that_the_console_has_never_heard_of_appears(stranger, with_
     expect(page.get_by_label("Highlight method").locator("option")).to_have_text(["Top", "Broken"])
     expect(page.get_by_label("Mask of")).to_contain_text("Highlights")
     page.get_by_role("tab", name="Files").click()
-    assert downloaded(page, "Highlights").suggested_filename == f"{job['id']}-highlights.png"
+    assert downloaded(page, "Highlights").suggested_filename.endswith(f"{job['id'][-6:]} highlights.png")
 
 
 def test_what_is_slow_or_fails_says_so_and_is_tried_again(page, client):
@@ -233,7 +233,7 @@ def test_a_dicom_photograph_zooms_to_its_own_pixels_in_each_view(page, client):
 
     page.get_by_role("tab", name="Spectrum").press("End")
     original = downloaded(page, "As uploaded")
-    assert original.suggested_filename.startswith(job["id"])
+    assert "2019-06-15 Left eye" in original.suggested_filename
     assert original.path().read_bytes() == upload
     expect(button(page, "Structured report")).to_be_visible()
     page.get_by_label("Longer side").select_option("512")

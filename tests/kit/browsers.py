@@ -9,7 +9,7 @@ from selenium import webdriver
 
 PATIENCE_MS = 60_000
 
-_CHROMIUM_FLAGS = [
+CHROMIUM_FLAGS = [
     "--disable-gpu",
     "--disable-quic",
     "--no-first-run",
@@ -39,7 +39,7 @@ _FIREFOX_PREFERENCES: dict[str, str | int | bool] = {
 @contextmanager
 def chromium(program: str | None) -> Iterator[Browser]:
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=_CHROMIUM_FLAGS, timeout=PATIENCE_MS)
+        yield playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS, timeout=PATIENCE_MS)
 
 
 def firefox(program: str, geckodriver: str, downloads: Path) -> webdriver.Firefox:

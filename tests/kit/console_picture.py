@@ -49,7 +49,7 @@ def main() -> None:
             page.set_default_timeout(PATIENCE_MS)
             expect.set_options(timeout=PATIENCE_MS)
             page.goto(f"{service.url}/#key={client.headers['Authorization'].removeprefix('Bearer ')}")
-            page.get_by_role("link", name="Start grading").press("Enter")
+            page.get_by_role("button", name="Start grading").press("Enter")
             expect(page.get_by_role("region", name="Previous visit")).to_be_visible()
             page.keyboard.type("0n2y")
             expect(page.locator(".icon-waiting")).to_have_count(0)

@@ -1,13 +1,18 @@
 // What the service can find, as it declares it. Overlays, findings, methods and protocols all follow from this.
 
+import { t } from "../ui/language.js";
 import { get } from "./requests.js";
 
+/** @type {Record<string, any> & Pick<import("api").Analyses, "grading">} */
 export const catalogue = { analyses: [], layers: [], protocols: [], findings: [], changeColours: {} };
 
+const translated = (declared) =>
+  JSON.parse(JSON.stringify(declared), (name, value) => (["label", "meaning"].includes(name) ? t(value) : value));
+
 export async function loadCatalogue(signal) {
-  const { data, protocols, findings, change_colours: changeColours } = await get("/v1/analyses", { signal });
+  const { data, change_colours: changeColours, ...others } = translated(await get("/v1/analyses", { signal }));
   const layers = data.flatMap(({ name, group, layers }) => layers.map((each) => ({ ...each, analysis: name, group })));
-  Object.assign(catalogue, { analyses: data, layers, protocols, findings, changeColours });
+  Object.assign(catalogue, { ...others, analyses: data, layers, changeColours });
 }
 
 export const named = (declared, name) => declared.find((each) => each.name === name);

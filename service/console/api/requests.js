@@ -1,6 +1,6 @@
 // Calls to the public API. None waits for ever on a connection that has gone silent.
 
-import { session } from "./session.js";
+import { BY_PROVIDER, session } from "./session.js";
 
 const ANSWER_MS = 20_000;
 const PICTURE_MS = 60_000;
@@ -9,9 +9,9 @@ const RETRY_AFTER_MS = [1000, 2000, 4000, 8000];
 
 export class ApiError extends Error {
   /** Takes an RFC 9457 problem. Status 0 means that no answer came. */
-  constructor({ status, code, detail, request_id: requestId }) {
+  constructor({ status, code, detail, values = {}, request_id: requestId }) {
     super(detail);
-    Object.assign(this, { status, code, requestId });
+    Object.assign(this, { status, code, values, requestId });
   }
 
   /** Whether the same request may work later. */
@@ -20,24 +20,31 @@ export class ApiError extends Error {
   }
 }
 
-const unreachable = () => new ApiError({ status: 0, code: "unreachable", detail: "The service cannot be reached." });
-const signedOut = () => new ApiError({ status: 401, code: "unauthorized", detail: "You are not signed in." });
+const unreachable = () => new ApiError({ status: 0, code: "unreachable", detail: "No answer" });
+const signedOut = () => new ApiError({ status: 401, code: "unauthorized", detail: "No key" });
 
 function refusal(status, type, body, key) {
   if (status === 401 && key === session.key) session.revoke();
   if (type === "application/problem+json") return new ApiError(JSON.parse(body));
-  return new ApiError({ status, code: "proxy", detail: `A server on the way answered with status ${status}.` });
+  return new ApiError({ status, code: "proxy", detail: `HTTP ${status}` });
 }
+
+const credentialsOf = (key) =>
+  key === BY_PROVIDER ? { "X-Fundusight-Session": "1" } : { Authorization: `Bearer ${key}` };
 
 function lost(error) {
   throw error.name === "AbortError" ? error : unreachable();
 }
 
 /** The response, which is a success. `wait` is how many seconds the service may hold it. */
-export async function request(path, { method = "GET", json, form, wait, idempotencyKey, signal, key = session.key }) {
+export async function request(
+  path,
+  { method = "GET", json, form, wait, accept, idempotencyKey, signal, key = session.key },
+) {
   if (!key) throw signedOut();
   const headers = filled({
-    Authorization: `Bearer ${key}`,
+    ...credentialsOf(key),
+    Accept: accept,
     "Content-Type": json && "application/json",
     Prefer: wait && `wait=${wait}`,
     "Idempotency-Key": idempotencyKey,
@@ -58,10 +65,12 @@ async function bodyOf(path, read, { limitMs, ...options }) {
   }
 }
 
-export const get = (path, options) => bodyOf(path, (response) => response.json(), { limitMs: ANSWER_MS, ...options });
+const jsonOrNothing = async (response) => (response.status === 204 ? null : response.json());
+
+export const get = (path, options) => bodyOf(path, jsonOrNothing, { limitMs: ANSWER_MS, ...options });
 export const post = (path, options) => get(path, { method: "POST", ...options });
 export const patch = (path, json) => get(path, { method: "PATCH", json });
-export const erase = (path) => bodyOf(path, (response) => response.text(), { limitMs: PICTURE_MS, method: "DELETE" });
+export const erase = (path) => get(path, { limitMs: PICTURE_MS, method: "DELETE" });
 export const getBlob = (path, options) =>
   bodyOf(path, (response) => response.blob(), { limitMs: PICTURE_MS, ...options });
 
@@ -89,7 +98,7 @@ export function upload(path, form, { idempotencyKey, signal, onProgress }) {
   return new Promise((resolve, reject) => {
     if (!key) throw signedOut();
     sending.open("POST", path);
-    sending.setRequestHeader("Authorization", `Bearer ${key}`);
+    for (const header of Object.entries(credentialsOf(key))) sending.setRequestHeader(...header);
     sending.setRequestHeader("Idempotency-Key", idempotencyKey);
     sending.upload.onprogress = ({ loaded, total }) => moved(total ? loaded / total : 0);
     sending.onerror = sending.onabort = () => reject(signal.reason ?? unreachable());

@@ -3,20 +3,20 @@
 
 const KEY = "fundusight-key";
 const MEMORY = "fundusight-memory";
-const ROLES = ["camera", "photographer", "grader", "admin"];
+/** Stands for the key of someone whom the clinic's provider has signed in. The proof is a cookie that no script reads. */
+export const BY_PROVIDER = "provider";
 
 const store = (key, remember) => (remember ? localStorage : sessionStorage).setItem(KEY, key);
 const memory = () => JSON.parse(sessionStorage.getItem(MEMORY)) ?? {};
 
 class Session extends EventTarget {
   key = sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY);
-  /** The `name`, `role` and `clinic` of the last key that this page used. */
-  holder = null;
+  /** Who held the last key that this page used. It is known before any screen is shown. @type {import("api").Key} */
+  holder;
   revoked = false;
 
-  /** Each role can do all that those before it can. */
-  may(role) {
-    return ROLES.indexOf(this.holder.role) >= ROLES.indexOf(role);
+  may(permission) {
+    return this.holder.permissions.includes(permission);
   }
 
   begin(key, { remember = false } = {}) {
@@ -52,6 +52,11 @@ class Session extends EventTarget {
 
   note(name, value) {
     if (this.key) sessionStorage.setItem(MEMORY, JSON.stringify({ ...memory(), [name]: value }));
+  }
+
+  /** Everything noted, by name. */
+  get notes() {
+    return memory();
   }
 
   #forget() {

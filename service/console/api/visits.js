@@ -44,4 +44,5 @@ export function photographsOfEye(result, eye) {
   return own.sort((a, b) => rank(a) - rank(b));
 }
 
-export const currentReview = ({ review }) => (review?.outdated === false ? review : null);
+/** The review that stands, once the last stage has signed. */
+export const currentReview = ({ review, standing }) => (standing.stage === "signed" ? review : null);

@@ -4,6 +4,7 @@ import { getBlob, post } from "../api/requests.js";
 import { session } from "../api/session.js";
 import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
+import { t } from "../ui/language.js";
 import { attempting } from "../ui/problems.js";
 import { button, chooseFiles } from "../ui/widgets.js";
 
@@ -21,11 +22,11 @@ export function dropZone(signal, problems, onFiles) {
   const zone = h(
     ".drop-zone",
     icon("upload"),
-    h("div", h("strong", "Drop this patient's photographs here"), h("p.hint", "Pictures or DICOM, in any order")),
+    h("div", h("strong", t("Drop this patient's photographs here")), h("p.hint", t("Pictures or DICOM, in any order"))),
     h(
       ".actions",
-      button("Choose files", () => chooseFiles(onFiles, { multiple: true })),
-      button("Try a sample photograph", sample, ".sample"),
+      button(t("Choose files"), () => chooseFiles(onFiles, { multiple: true })),
+      button(t("Try a sample photograph"), sample, ".sample"),
     ),
   );
 

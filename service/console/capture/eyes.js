@@ -3,23 +3,25 @@
 import { catalogue, named } from "../api/catalogue.js";
 import { photographsOfEye, sortedIn } from "../api/visits.js";
 import { h } from "../ui/dom.js";
-import { number, worded } from "../ui/format.js";
+import { worded } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
+import { t } from "../ui/language.js";
 import { thumbnail } from "../ui/thumbnails.js";
 import { chooseFiles, pill } from "../ui/widgets.js";
-import { CHECKING, EYES, fieldName, fieldNames, LEVELS, signsOf, VERDICTS } from "../ui/words.js";
+import { CHECKING, EYES, fieldName, fieldNames, LEVELS, qualityOf, signsOf, VERDICTS } from "../ui/words.js";
 import { NOT_NEEDED } from "./verdict.js";
 
-const DONE = { ...VERDICTS.accept, text: "Done" };
-const MISSING = { tone: "warn", icon: "alert", text: "Missing" };
-const NOT_TAKEN = { tone: "neutral", icon: "minus", text: "Not taken" };
-const POOR = { tone: "warn", icon: "alert", text: "Poor" };
+const DONE = { ...VERDICTS.accept, text: t("Done") };
+const MISSING = { tone: "warn", icon: "alert", text: t("Missing") };
+const NOT_TAKEN = { tone: "neutral", icon: "minus", text: t("Not taken") };
+const POOR = { tone: "warn", icon: "alert", text: t("Poor") };
 
 function eyeStateOf(summary) {
+  if (summary.absent) return { ...NOT_TAKEN, text: t("No eye") };
   if (summary.verdict === "accept") return DONE;
-  if (summary.score === null) return { ...MISSING, text: "Not photographed" };
+  if (summary.score === null) return { ...MISSING, text: t("Not photographed") };
   return summary.missing_fields.length && !summary.retake_fields.length
-    ? { ...MISSING, text: "Field missing" }
+    ? { ...MISSING, text: t("Field missing") }
     : VERDICTS.retake;
 }
 
@@ -29,7 +31,7 @@ export function eyesGrid({ result, protocol, checking }, add) {
   return Object.keys(EYES).map((eye) => {
     const summary = result?.eyes[eye];
     const fields = fieldNames().filter((field) => wanted.includes(field) || summary?.best_shots[field]);
-    const score = summary?.score && h("span.hint", `Quality ${number(summary.score, 1)} of 5`);
+    const score = summary?.score && h("span.hint", qualityOf(summary.score));
     const state = checking ? CHECKING : summary && eyeStateOf(summary);
     const triage = signsOf(summary?.triage).length > 0 && LEVELS[summary.triage.level];
     // Without a protocol, one photograph of any field is enough.
@@ -51,17 +53,18 @@ function cell(eye, field, result, add) {
   const name = fieldName(eye, field);
   const onclick = () => chooseFiles((files) => add(files, { eye, field }));
   const picture = jobId
-    ? h("a", { href: `#/jobs/${jobId}`, "aria-label": `Open: ${name}`, "data-key": name }, thumbnail(jobId))
+    ? h("a", { href: `#/jobs/${jobId}`, "aria-label": t("Open: {name}", { name }), "data-key": name }, thumbnail(jobId))
     : h(
         "button.thumbnail.vacant",
-        { type: "button", "aria-label": `Add: ${name}`, "data-key": name, onclick },
+        { type: "button", "aria-label": t("Add: {name}", { name }), "data-key": name, onclick },
         icon("plus"),
       );
-  const caption = h("div", h("span", field ? worded(field) : "Any field"), pill(state));
+  const caption = h("div", h("span", field ? worded(field) : t("Any field")), pill(state));
   return h(`li.field.${state.tone}`, { "aria-label": name }, picture, caption);
 }
 
 function fieldStateOf(summary, field, best) {
+  if (summary.absent) return NOT_NEEDED;
   if (!field) return best ? eyeStateOf(summary) : MISSING;
   if (summary.retake_fields.includes(field)) return VERDICTS.retake;
   if (summary.missing_fields.includes(field)) return MISSING;

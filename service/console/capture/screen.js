@@ -5,52 +5,61 @@ import { keepFresh } from "../api/polling.js";
 import { session } from "../api/session.js";
 import { restOf } from "../api/visits.js";
 import { visitActions } from "../corrections/visit.js";
+import { detailFields } from "../patient/details.js";
 import { announce } from "../ui/announcements.js";
+import { confirmed } from "../ui/dialogs.js";
 import { h, redraw } from "../ui/dom.js";
 import { line, moment } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
-import { plainly, problemBox } from "../ui/problems.js";
+import { t } from "../ui/language.js";
+import { problemBox } from "../ui/problems.js";
 import { present, screenSignal } from "../ui/screens.js";
-import { actionMenu, button, heading, labelled, notice, select } from "../ui/widgets.js";
-import { protocolName, referenceOf } from "../ui/words.js";
+import { actionMenu, button, heading, labelled, menu, notice, select } from "../ui/widgets.js";
+import { personOf, protocolName, referenceOf, siteChoices, warningText } from "../ui/words.js";
 import { desk } from "./desk.js";
 import { dropZone } from "./drop-zone.js";
 import { eyesGrid } from "./eyes.js";
+import { folderBar } from "./folder-bar.js";
+import { instructionBanner, instructionFor, refusalsOf } from "./instruction.js";
 import { drawUnsent, photographList } from "./lists.js";
+import { drawTray, handIn, tray } from "./tray.js";
+import { unfinishedVisits } from "./unfinished.js";
 import { uploads } from "./uploads.js";
-import { verdictBanner, verdictToShow } from "./verdict.js";
 
 export function captureScreen(signal) {
   const { visit } = desk;
   const [problems, outage, warnings] = [problemBox(), problemBox(), h(".problems")];
   const [title, subtitle, corrections] = [heading(), h("p.hint"), h(".actions")];
   const setup = detailsForm(visit, draw);
-  const next = button([icon("plus"), "Next patient"], () => desk.nextPatient(), ".primary");
-  const verdict = h("section", { role: "status", "aria-label": "Verdict" });
-  const [unsent, photographs, eyes] = [h("section"), h("section"), h("section.eyes", { "aria-label": "Both eyes" })];
-  const add = (files, stated) => files.length && uploads.add(visit, files, stated);
+  const next = button([icon("plus"), t("Next patient")], nextPatient, ".primary", { "data-key": "next" });
+  const verdict = h("section", { role: "status", "aria-label": t("Verdict") });
+  const [unsent, photographs, eyes] = [h("section"), h("section"), h("section.eyes", { "aria-label": t("Both eyes") })];
+  const [waiting, unfinished] = [h("section"), unfinishedVisits(signal, () => !visit.begun)];
+  const add = (files, stated) => files.length && handIn(visit, files, stated);
   const intake = dropZone(signal, problems, add);
 
   function draw() {
     const { begun, summary, stored, details } = visit;
     const exam = stored?.exam;
-    setup.hidden = begun;
+    setup.hidden = unfinished.hidden = begun;
     next.hidden = !begun && !visit.latest.length;
     intake.classList.toggle("compact", begun);
-    redraw(title, [begun, visit.name.textContent], () => (begun ? visit.name : "New visit"));
+    redraw(title, [begun, visit.name.textContent], () => (begun ? visit.name : t("New visit")));
     redraw(
       subtitle,
       exam,
-      () => exam && line(referenceOf(exam), moment(exam.taken_at), protocolName(exam.input.protocol)),
+      () =>
+        exam && line(...personOf(exam), referenceOf(exam), moment(exam.taken_at), protocolName(exam.input.protocol)),
     );
-    const filing = [exam?.patient_id, exam?.input, exam?.taken_at, exam?.warnings];
+    const filing = [exam?.patient_id, exam?.input, exam?.version];
     redraw(corrections, filing, () => exam && correctionsOf(exam, refresh));
-    redraw(warnings, exam?.warnings, (all) => all?.map(({ detail }) => notice("bad", plainly(detail))));
-    redraw(verdict, verdictToShow(visit), verdictBanner);
+    redraw(warnings, exam?.warnings, (all) => all?.map((each) => notice("bad", warningText(each))));
+    redraw(verdict, [instructionFor(visit), refusalsOf(visit)], (shown) => instructionBanner(...shown));
+    drawTray(waiting, visit);
     drawUnsent(unsent, visit);
     const listed = [stored?.jobs.map(({ id, status }) => [id, status]), summary?.photographs, exam?.patient_id];
     redraw(photographs, listed, () => photographList(visit, refresh));
-    const protocol = exam ? exam.input.protocol : details.protocol;
+    const protocol = exam ? exam.input.protocol : details.protocol || session.holder.settings.exam_protocol;
     const checking = visit.awaited.some((each) => each.jobId);
     redraw(eyes, { result: summary, protocol, checking }, (shown) => eyesGrid(shown, add));
   }
@@ -62,14 +71,28 @@ export function captureScreen(signal) {
     return restOf(visit.stored);
   }
 
-  function gone() {
+  async function nextPatient() {
+    const instruction = instructionFor(visit);
+    if (instruction?.holds) {
+      const question =
+        visit.level === "urgent" ? t("Has the urgent finding been dealt with?") : t("Leave this visit unfinished?");
+      const pending = [h("strong", `${instruction.text}: `), instruction.action];
+      if (!(await confirmed(question, pending, t("Go on to the next patient")))) return;
+      // News that came while the question stood has not been seen.
+      if (instruction.action === instructionFor(visit).action) desk.acknowledge();
+    }
     desk.nextPatient();
-    const news = "The visit that was open is gone: it was deleted, or its last photograph was moved or deleted.";
+  }
+
+  function gone() {
+    desk.closeGone();
+    const news = t("The visit that was open is gone: it was deleted, or its last photograph was moved or deleted.");
     announce("gone", "warn", news, { until: screenSignal() });
   }
 
   const refresh = keepFresh(signal, outage, load, gone);
   uploads.addEventListener("change", draw, { signal });
+  tray.addEventListener("change", draw, { signal });
   uploads.addEventListener("arrived", refresh, { signal });
   desk.addEventListener("change", () => present(captureScreen), { signal });
   draw();
@@ -80,33 +103,45 @@ export function captureScreen(signal) {
     problems,
     warnings,
     verdict,
-    h(".capture-columns", h(".stack.intake", intake, unsent, photographs), eyes),
+    h(
+      ".capture-columns",
+      h(".stack.intake", waiting, intake, folderBar(signal, problems), unfinished, unsent, photographs),
+      eyes,
+    ),
   );
 }
 
 function detailsForm(visit, onChange) {
   const { details } = visit;
   const text = (name, attributes) => h("input", { name, value: details[name], autocomplete: "off", ...attributes });
-  const protocols = { "": "The clinic's", ...labelsOf(catalogue.protocols) };
+  const protocols = { "": t("The clinic's"), ...labelsOf(catalogue.protocols) };
+  const sites = siteChoices();
 
   function oninput({ target }) {
     details[target.name] = target.value.trim();
     // An issuer comes only with the identifier that a patient's page has filled in.
-    if (target.name === "patient") delete details.issuer;
+    if (target.name === "patient") {
+      delete details.issuer;
+      visit.isBeingTyped = true;
+    }
     desk.remember();
     onChange();
   }
 
   return h(
     "fieldset.actions.details",
-    { oninput },
-    labelled("Patient", text("patient", { maxlength: 128, placeholder: "Identifier", "data-first": !visit.begun })),
-    labelled("Reference", text("reference", { maxlength: 256, placeholder: "Optional" })),
-    labelled("Protocol", select({ name: "protocol" }, protocols, details.protocol)),
+    { oninput, onchange: () => (visit.isBeingTyped = false), onfocusout: () => (visit.isBeingTyped = false) },
+    labelled(
+      t("Patient"),
+      text("patient", { maxlength: 128, placeholder: t("Identifier"), "data-first": !visit.begun }),
+    ),
+    sites && labelled(t("Site"), select({ name: "site" }, { "": t("No site"), ...sites }, details.site)),
+    labelled(t("Protocol"), select({ name: "protocol" }, protocols, details.protocol)),
+    menu(t("More"), detailFields(details)),
   );
 }
 
 function correctionsOf(exam, onChange) {
-  const open = session.may("photographer") && h("a.button", { href: `#/exams/${exam.id}` }, "Open the visit");
-  return actionMenu("Visit", visitActions(exam, onChange), open);
+  const open = session.may("read") && h("a.button", { href: `#/exams/${exam.id}` }, t("Open the visit"));
+  return actionMenu(t("Visit"), visitActions(exam, onChange), open);
 }

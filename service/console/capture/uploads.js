@@ -2,6 +2,7 @@
 
 import { filled, get, newIdempotencyKey, persistently, upload } from "../api/requests.js";
 import { session } from "../api/session.js";
+import { t } from "../ui/language.js";
 import { explain } from "../ui/problems.js";
 
 const QUICK_TRIES = 3;
@@ -44,7 +45,7 @@ class Uploads extends EventTarget {
   }
 
   cancel(each) {
-    Object.assign(each, { error: "You stopped it.", canceled: true, delayed: true, percent: null });
+    Object.assign(each, { error: t("You stopped it."), canceled: true, delayed: true, percent: null });
     each.stopping?.abort();
     this.#changed();
   }
@@ -87,7 +88,12 @@ class Uploads extends EventTarget {
     visit.openers.add(each);
     for (const opener of new Set([each, ...visit.openers])) {
       try {
-        const exam = await this.#post("/v1/exams", opener, visit.details, { idempotencyKey: visit.key, signal });
+        const exam = await this.#post(
+          "/v1/exams",
+          opener,
+          { ...visit.details, join: true },
+          { idempotencyKey: visit.key, signal },
+        );
         return this.#arrived(opener, exam);
       } catch (error) {
         if (isRefusal(error)) visit.openers.delete(opener);

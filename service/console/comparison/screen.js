@@ -7,11 +7,12 @@ import { get, hasEnded, newIdempotencyKey, post } from "../api/requests.js";
 import { Stage } from "../stage/stage.js";
 import { Viewpoint } from "../stage/viewpoint.js";
 import { fill, h, redraw } from "../ui/dom.js";
-import { line } from "../ui/format.js";
-import { plainly, problemBox } from "../ui/problems.js";
+import { line, worded } from "../ui/format.js";
+import { t } from "../ui/language.js";
+import { problemBox, problemText } from "../ui/problems.js";
 import { whenGone } from "../ui/screens.js";
 import { button, emptyState, heading, notice, pill, swatch } from "../ui/widgets.js";
-import { nameOf, placeOf, standingOf, takenOf, verdictOf } from "../ui/words.js";
+import { nameOf, placeOf, runOf, supersessionOf, takenOf, verdictOf, warningText } from "../ui/words.js";
 import { changeSummary, samenessOf } from "./summary.js";
 
 const WAIT_S = 10;
@@ -51,50 +52,58 @@ export function comparisonScreen(signal, ...jobIds) {
     refresh();
   }
 
-  const refresh = keepFresh(signal, problems, load, whenGone("pair of photographs"));
-  const head = h("header.page-head", h(".actions", heading("Comparison"), sameness), actions);
-  return h(".screen", head, problems, warnings, body);
+  const refresh = keepFresh(signal, problems, load, whenGone(t("This pair of photographs is gone")));
+  const head = h("header.page-head", h(".actions", heading(t("Comparison")), sameness), actions);
+  return h(".screen.comparison", head, problems, warnings, body);
 }
 
 function withoutResult(comparison, again) {
-  if (!hasEnded(comparison)) return emptyState("Aligning the photographs", "This page updates by itself.");
-  const cause = plainly(comparison.error?.detail ?? "The comparison was canceled.");
-  return h(".page", notice("bad", cause), h(".actions", button("Try again", again)));
+  if (!hasEnded(comparison)) return emptyState(t("Aligning the photographs"), t("This page updates by itself."));
+  const cause = comparison.error ? problemText(comparison.error) : t("The comparison was canceled.");
+  return h(".page", notice("bad", cause), h(".actions", button(t("Try again"), again)));
 }
 
 function cautionsOf({ warnings }, [first, second]) {
   const mixed = first.patient_id && second.patient_id && first.patient_id !== second.patient_id;
-  if (warnings.length) return warnings.map(({ detail }) => plainly(detail));
-  return mixed ? ["These photographs are filed under two different patients."] : [];
+  if (warnings.length) return warnings.map(warningText);
+  return mixed ? [t("These photographs are filed under two different patients.")] : [];
 }
 
 /** Photographs that both say when they were taken have their order. */
 function swapLink(jobs) {
   const undated = jobs.some(({ input }) => input.taken_at_source === "received");
-  return undated && h("a.button", { href: `#/compare/${jobs[1].id}/${jobs[0].id}` }, "Swap earlier and later");
+  return undated && h("a.button", { href: `#/compare/${jobs[1].id}/${jobs[0].id}` }, t("Swap earlier and later"));
 }
 
 function about(job) {
   const name = h("a", { href: `#/jobs/${job.id}`, "data-key": job.id }, nameOf(job));
   const poor = job.result.quality.verdict === "retake" && verdictOf(job);
-  return [h(".file-text", name, h("p.hint", line(placeOf(job), takenOf(job)))), pill(poor), pill(standingOf(job))];
+  return [
+    h(".file-text", name, h("p.hint", line(placeOf(job), takenOf(job), runOf(job)))),
+    pill(poor),
+    pill(supersessionOf(job)),
+  ];
 }
 
 function panes(signal, { artifacts }, [first, second], headers) {
   const aligned = artifacts["aligned.png"];
   const viewpoint = new Viewpoint(first.result.image);
-  const earlier = new Stage(signal, viewpoint, "Earlier photograph");
-  const later = new Stage(signal, aligned ? viewpoint : new Viewpoint(second.result.image), "Later photograph");
+  const earlier = new Stage(signal, viewpoint, t("Earlier photograph"));
+  const later = new Stage(signal, aligned ? viewpoint : new Viewpoint(second.result.image), t("Later photograph"));
   const asTaken = (job, caption) => ({ path: job.artifacts["photograph.jpg"], caption });
   const drawn = (path, caption) => ({ path, caption, mostSide: DRAWN_SIDE_PX });
-  const laterView = aligned ? drawn(aligned, "Later, aligned") : asTaken(second, "Later, not aligned");
-  const keys = Object.entries(catalogue.changeColours).map(([name, colour]) => [swatch(colour), name]);
-  const changeView = drawn(artifacts["change.png"], ["Candidates:", keys]);
-  earlier.backdrop.show(asTaken(first, "Earlier"));
+  const laterView = aligned ? drawn(aligned, t("Later, aligned")) : asTaken(second, t("Later, not aligned"));
+  const keys = Object.entries(catalogue.changeColours).map(([name, colour]) => [
+    swatch(colour),
+    worded(name).toLowerCase(),
+  ]);
+  const changeView = drawn(artifacts["change.png"], [t("Candidates:"), keys]);
+  earlier.backdrop.show(asTaken(first, t("Earlier")));
   later.backdrop.show(laterView);
 
   const onchange = ({ target }) => later.backdrop.show(target.checked ? changeView : laterView);
-  const changeSwitch = changeView.path && h("label.choice", h("input", { type: "checkbox", onchange }), "Show change");
+  const changeSwitch =
+    changeView.path && h("label.choice", h("input", { type: "checkbox", onchange }), t("Show change"));
   const pane = (header, stage, control) => h("section.pane", h("header", header, control), stage.element);
   return h(".panes", pane(headers[0], earlier), pane(headers[1], later, changeSwitch));
 }

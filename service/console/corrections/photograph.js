@@ -7,9 +7,10 @@ import { session } from "../api/session.js";
 import { ask, confirmed } from "../ui/dialogs.js";
 import { h, redraw } from "../ui/dom.js";
 import { line, moment, worded } from "../ui/format.js";
+import { rich, t } from "../ui/language.js";
 import { Hindrance, problemBox } from "../ui/problems.js";
 import { button, labelled, quoted, select } from "../ui/widgets.js";
-import { EYES, fieldNames, nameOf, placeOf, sizeOf } from "../ui/words.js";
+import { EYES, fieldNames, issuedBy, nameOf, placeOf, sizeOf } from "../ui/words.js";
 
 const VISITS_OFFERED = 5;
 
@@ -21,8 +22,8 @@ export function photographActions(job, onChange) {
       if (outcome) onChange(outcome.id ? outcome : null);
     });
   return [
-    session.may("photographer") && [action("Correct the label", relabel), action("Move to another visit", move)],
-    session.may("admin") && action("Delete photograph", remove),
+    session.may("correct") && [action(t("Correct the label"), relabel), action(t("Move to another visit"), move)],
+    session.may("erase") && action(t("Delete photograph"), remove),
   ].flat();
 }
 
@@ -30,15 +31,15 @@ const described = (job) => [nameOf(job), `: ${placeOf(job).toLowerCase()}.`];
 
 function relabel(job) {
   const fields = Object.fromEntries([...fieldNames(), "external"].map((name) => [name, worded(name)]));
-  const choice = (name, choices) =>
-    labelled(worded(name), select({ name }, { "": "Not stated", ...choices }, job.input[name] ?? ""));
+  const choice = (label, name, choices) =>
+    labelled(label, select({ name }, { "": t("Not stated"), ...choices }, job.input[name] ?? ""));
   const content = [
     h("p", described(job)),
-    h(".pairs", choice("eye", EYES), choice("field", fields)),
-    h("p.hint", "The photograph is analysed again. A label that the picture contradicts is flagged."),
+    h(".pairs", choice(t("Eye"), "eye", EYES), choice(t("Field"), "field", fields)),
+    h("p.hint", t("The photograph is analysed again. A label that the picture contradicts is flagged.")),
   ];
   const attempt = newIdempotencyKey();
-  return ask("Correct the label", content, "Save", ({ eye, field }) => {
+  return ask(t("Correct the label"), content, t("Save"), ({ eye, field }) => {
     const json = { eye: eye || null, field: field || null, priority: "capture" };
     return post(`/v1/jobs/${job.id}/reruns`, { json, idempotencyKey: [attempt, eye, field].join() });
   });
@@ -46,11 +47,11 @@ function relabel(job) {
 
 async function move(job) {
   const closing = new AbortController();
-  const [problems, offers] = [problemBox(), h(".offers", { role: "radiogroup", "aria-label": "Visit" })];
-  const search = h("input", { name: "patient", maxlength: 128, autocomplete: "off", placeholder: "Identifier" });
+  const [problems, offers] = [problemBox(), h(".offers", { role: "radiogroup", "aria-label": t("Visit") })];
+  const search = h("input", { name: "patient", maxlength: 128, autocomplete: "off", placeholder: t("Identifier") });
   const offer = (value, ...label) =>
     h("label.choice", h("input", { type: "radio", name: "exam", value, required: true }), h("span", label));
-  const issuer = (record) => issuerOf(record) && ["Issued by ", quoted(issuerOf(record))];
+  const issuer = (record) => issuedBy(issuerOf(record));
   const about = (...parts) => [" ", h("span.hint", line(...parts))];
   const visitOffer = (exam) =>
     offer(exam.id, h("strong", nameOf(exam)), about(issuer(exam), moment(exam.taken_at), sizeOf(exam)));
@@ -64,21 +65,21 @@ async function move(job) {
       others.map(visitOffer),
       patient &&
         patient !== identifierOf(job) &&
-        offer("new", job.exam_id ? "A new visit of " : "No visit, under ", h("strong", quoted(patient)), about(issuer(job))),
+        offer("new", rich("A new visit of {patient}", { patient: h("strong", quoted(patient)) }), about(issuer(job))),
     ]);
     return Infinity;
   });
 
-  const content = [h("p", described(job)), labelled("Patient it belongs to", search), offers, problems];
-  return ask("Move this photograph", content, "Move", ({ patient, exam }) => {
-    if (!exam) throw new Hindrance("Type the patient's identifier, and choose a visit.");
+  const content = [h("p", described(job)), labelled(t("Patient it belongs to"), search), offers, problems];
+  return ask(t("Move this photograph"), content, t("Move"), ({ patient, exam }) => {
+    if (!exam) throw new Hindrance(t("Type the patient's identifier, and choose a visit."));
     const place = exam === "new" ? { patient: patient.trim(), issuer: issuerOf(job) } : { exam_id: exam };
     return patch(`/v1/jobs/${job.id}`, place);
   }).finally(() => closing.abort());
 }
 
 function remove(job) {
-  const consequence = [described(job), " It is erased for good, with every run of it and their results."];
+  const consequence = [described(job), " ", t("It is erased for good, with every run of it and their results.")];
   const erasing = () => erase(`/v1/jobs/${job.id}/photograph`).catch(unlessGone);
-  return confirmed("Delete this photograph?", consequence, "Delete", erasing);
+  return confirmed(t("Delete this photograph?"), consequence, t("Delete"), erasing);
 }

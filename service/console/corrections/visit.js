@@ -4,31 +4,27 @@ import { catalogue, labelsOf } from "../api/catalogue.js";
 import { identifierOf, issuerOf } from "../api/patients.js";
 import { erase, patch, unlessGone } from "../api/requests.js";
 import { session } from "../api/session.js";
+import { detailFields, detailsOf } from "../patient/details.js";
 import { ask, confirmed } from "../ui/dialogs.js";
 import { h } from "../ui/dom.js";
-import { moment } from "../ui/format.js";
+import { localTime, moment } from "../ui/format.js";
+import { t } from "../ui/language.js";
 import { button, labelled, select } from "../ui/widgets.js";
 import { nameOf, protocolName } from "../ui/words.js";
 
 /** The buttons that the key allows. `onChange` is called once the visit is corrected or gone. */
 export function visitActions(exam, onChange, onDeleted = onChange) {
   return [
-    session.may("photographer") && button("Correct details", async () => (await correct(exam)) && onChange()),
-    session.may("admin") && button("Delete visit", async () => (await remove(exam)) && onDeleted()),
+    session.may("correct") && button(t("Correct details"), async () => (await correct(exam)) && onChange()),
+    session.may("erase") && button(t("Delete visit"), async () => (await remove(exam)) && onDeleted()),
   ];
-}
-
-/** As a `datetime-local` field holds it. */
-function localTime(timestamp) {
-  const time = new Date(timestamp);
-  return new Date(time - 60_000 * time.getTimezoneOffset()).toISOString().slice(0, 16);
 }
 
 function correct(exam) {
   const held = {
     patient: identifierOf(exam) ?? "",
     issuer: issuerOf(exam) ?? "",
-    reference: exam.input.reference ?? "",
+    ...detailsOf(exam),
     protocol: exam.input.protocol ?? "",
     taken_at: localTime(exam.taken_at),
   };
@@ -38,17 +34,25 @@ function correct(exam) {
   const fields = [
     h(
       ".pairs",
-      labelled("Patient", input("patient", { maxlength: 128 })),
-      labelled("Issued by", input("issuer", { maxlength: 128, placeholder: "Optional" })),
+      labelled(t("Patient"), input("patient", { maxlength: 128 })),
+      labelled(t("Issued by"), input("issuer", { maxlength: 128, placeholder: t("Optional") })),
     ),
-    isDisputed && h("p.hint", "Saving confirms this patient, and takes the warning away."),
-    labelled("Reference", input("reference", { maxlength: 256 })),
-    labelled("Protocol", select({ name: "protocol" }, protocols, held.protocol)),
-    labelled("Taken", input("taken_at", { type: "datetime-local", required: true })),
-    h("p.hint", "This applies to all of the visit's photographs. After a new patient or date it must be signed again."),
+    isDisputed && h("p.hint", t("Saving confirms this patient, and takes the warning away.")),
+    detailFields(held),
+    h(
+      ".pairs",
+      labelled(t("Protocol"), select({ name: "protocol" }, protocols, held.protocol)),
+      labelled(t("Taken"), input("taken_at", { type: "datetime-local", required: true })),
+    ),
+    h(
+      "p.hint",
+      t(
+        "A new patient clears the details that you leave as they are. After a new patient or protocol, the visit must be signed again.",
+      ),
+    ),
   ];
 
-  return ask("Correct this visit", fields, "Save", (typed) => {
+  return ask(t("Correct this visit"), fields, t("Save"), (typed) => {
     const changed = Object.keys(held).filter((name) => typed[name].trim() !== held[name]);
     const valueOf = (name) => (name === "taken_at" ? new Date(typed[name]) : typed[name].trim() || null);
     const json = Object.fromEntries(changed.map((name) => [name, valueOf(name)]));
@@ -61,6 +65,12 @@ function correct(exam) {
 }
 
 function remove(exam) {
-  const consequence = [nameOf(exam), `, ${moment(exam.taken_at)}. Its photographs and decisions are erased for good.`];
-  return confirmed("Delete this visit?", consequence, "Delete", () => erase(`/v1/exams/${exam.id}`).catch(unlessGone));
+  const consequence = [
+    nameOf(exam),
+    `, ${moment(exam.taken_at)}. `,
+    t("Its photographs and decisions are erased for good."),
+  ];
+  return confirmed(t("Delete this visit?"), consequence, t("Delete"), () =>
+    erase(`/v1/exams/${exam.id}`).catch(unlessGone),
+  );
 }

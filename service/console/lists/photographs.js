@@ -5,30 +5,33 @@ import { learnPatients } from "../api/patients.js";
 import { filled, post } from "../api/requests.js";
 import { session } from "../api/session.js";
 import { h, redraw } from "../ui/dom.js";
-import { line, number } from "../ui/format.js";
+import { line, listed, number, outOf } from "../ui/format.js";
+import { t } from "../ui/language.js";
 import { answerOf, isFound, questionsOf } from "../ui/readings.js";
 import { thumbnail } from "../ui/thumbnails.js";
-import { caveat, emptyState, heading, labelled, pill, select } from "../ui/widgets.js";
-import { nameOf, placeOf, reasonName, setbackOf, standingOf, takenOf, triageOf, verdictOf } from "../ui/words.js";
-import { listing, searchBox, table } from "./listing.js";
+import { caveat, emptyState, heading, labelled, pill } from "../ui/widgets.js";
+import {
+  nameOf,
+  placeOf,
+  reasonName,
+  runOf,
+  setbackOf,
+  STATUSES,
+  supersessionOf,
+  takenOf,
+  triageOf,
+  verdictOf,
+  VERDICTS,
+} from "../ui/words.js";
+import { choiceField, listing, patientField, searchBox, table } from "./listing.js";
 import { Picks } from "./picking.js";
-
-const VERDICTS = { "": "Any", accept: "Keep", retake: "Retake" };
-const STATUSES = {
-  "": "Any",
-  queued: "Queued",
-  running: "Running",
-  succeeded: "Finished",
-  failed: "Failed",
-  canceled: "Canceled",
-};
 
 /** It starts with the photograph `pickedId` ticked, if there is one. */
 export function photographsScreen(signal, pickedId) {
-  // Coming back after the comparison must not find the tick again.
+  // Coming back must find the ticks as they were left, not this one alone.
   history.replaceState(null, "", "#/photographs");
   const bar = h(".picked");
-  const picks = new Picks(pickedId ? [pickedId] : [], () => drawRows());
+  const picks = new Picks(pickedId ? [pickedId] : (session.recall("picks") ?? []), () => drawRows());
   let drawRows = () => {};
 
   async function draw(rows, jobs, filters) {
@@ -52,19 +55,23 @@ export function photographsScreen(signal, pickedId) {
 
   const load = (filters, paging) => post("/v1/jobs/search", { json: filled({ ...filters, ...paging }), signal });
   const list = listing(signal, "photographs", { fields, load, draw });
-  return h(".page.list", h("header.page-head", heading("Photographs"), list.form), list.body, bar, caveat());
+  return h(".page.list", h("header.page-head", heading(t("Photographs")), list.form), list.body, bar, caveat());
 }
 
 const fields = (filters) => [
-  labelled("Reference", searchBox("reference", filters, "Exact")),
-  labelled("Verdict", select({ name: "verdict" }, VERDICTS, filters.verdict)),
-  labelled("Status", select({ name: "status" }, STATUSES, filters.status)),
+  session.may("read") && patientField(filters),
+  labelled(t("Reference"), searchBox("reference", filters, t("Exact"))),
+  choiceField(t("Verdict"), "verdict", { accept: VERDICTS.accept.text, retake: VERDICTS.retake.text }, filters),
+  choiceField(t("Status"), "status", STATUSES, filters),
 ];
 
 export function photographsTable(jobs, picks) {
-  const picking = picks && session.may("photographer");
+  const picking = picks && session.may("correct");
   const row = (job) => [photographLink(job), qualityCell(job), triageCell(job), ...(picking ? [tick(job, picks)] : [])];
-  return table(["Photograph", "Quality", "Suggested triage", ...(picking ? ["Compare"] : [])], jobs.map(row));
+  return table(
+    [t("Photograph"), t("Quality"), t("Suggested triage"), ...(picking ? [t("Compare")] : [])],
+    jobs.map(row),
+  );
 }
 
 function photographLink(job) {
@@ -72,7 +79,12 @@ function photographLink(job) {
     "a.file",
     { href: `#/jobs/${job.id}`, "data-key": job.id },
     thumbnail(job.result && job.id),
-    h(".file-text", h("strong", nameOf(job)), h("p.hint", line(placeOf(job), takenOf(job)))),
+    h(
+      ".file-text",
+      h("strong", nameOf(job)),
+      h("p.hint", line(placeOf(job), takenOf(job))),
+      runOf(job) && h("p.hint", runOf(job)),
+    ),
   );
 }
 
@@ -80,8 +92,8 @@ function qualityCell(job) {
   const quality = job.result?.quality;
   const reason = quality?.verdict === "retake" && quality.reasons[0];
   return [
-    h(".actions.marks", pill(verdictOf(job)), quality && pill(setbackOf(job)), pill(standingOf(job))),
-    quality && h("p.hint", reason ? reasonName(reason.code) : `${number(quality.score, 1)} of 5`),
+    h(".actions.marks", pill(verdictOf(job)), quality && pill(setbackOf(job)), pill(supersessionOf(job))),
+    quality && h("p.hint", reason ? reasonName(reason.code) : outOf(number(quality.score, 1), 5)),
   ];
 }
 
@@ -90,7 +102,7 @@ function triageCell(job) {
   const found = questions.filter((question) => isFound(answerOf(job, question)));
   return [
     pill(triageOf(job)),
-    found.length > 0 && h("p.hint", `Candidates: ${found.map(({ label }) => label.toLowerCase()).join(", ")}`),
+    found.length > 0 && h("p.hint", [t("Candidates:"), " ", listed(found.map(({ label }) => label))]),
   ];
 }
 
@@ -99,7 +111,7 @@ function tick(job, picks) {
     type: "checkbox",
     checked: picks.ids.includes(job.id),
     disabled: Boolean(setbackOf(job)),
-    "aria-label": `Compare: ${placeOf(job)}, ${takenOf(job)}`,
+    "aria-label": `${t("Compare")}: ${[placeOf(job), takenOf(job), runOf(job)].filter(Boolean).join(", ")}`,
     "data-key": `pick ${job.id}`,
     onchange: () => picks.toggle(job),
   });
@@ -108,8 +120,11 @@ function tick(job, picks) {
 
 function nothing(filters) {
   if (Object.values(filters).some(Boolean)) {
-    return emptyState("No photographs match", "Widen the filters. A reference must match exactly, capitals included.");
+    return emptyState(
+      t("No photographs match"),
+      t("Widen the filters. A reference must match exactly, capitals included."),
+    );
   }
-  const advice = "Those sent from here, a camera or a PACS appear by themselves.";
-  return emptyState("No photographs yet", advice, "#/capture", "Start a visit");
+  const advice = t("Those sent from here, a camera or a PACS appear by themselves.");
+  return emptyState(t("No photographs yet"), advice, "#/capture", t("Start a visit"));
 }

@@ -1,17 +1,20 @@
-// The two photographs picked for a comparison. They stay picked across filters, but end with their screen.
+// The two photographs picked for a comparison. They stay picked across filters, Back and a reload.
 
 import { learnPatients } from "../api/patients.js";
 import { get, unlessGone } from "../api/requests.js";
+import { session } from "../api/session.js";
 import { h } from "../ui/dom.js";
 import { line } from "../ui/format.js";
+import { t } from "../ui/language.js";
 import { button } from "../ui/widgets.js";
-import { nameOf, placeOf, takenOf } from "../ui/words.js";
+import { nameOf, placeOf, runOf, takenOf } from "../ui/words.js";
 
 export class Picks {
   #jobs = new Map();
 
   constructor(ids, onChange) {
     Object.assign(this, { ids, onChange });
+    session.note("picks", ids);
   }
 
   /** A third pick replaces the second. */
@@ -37,25 +40,26 @@ export class Picks {
   bar() {
     const { jobs } = this;
     if (!jobs.length) return null;
-    const describe = (job) => h("li", line(h("strong", nameOf(job)), placeOf(job), takenOf(job)));
+    const describe = (job) => h("li", line(h("strong", nameOf(job)), placeOf(job), takenOf(job), runOf(job)));
     const mixed = new Set(jobs.map((job) => job.patient_id).filter(Boolean)).size > 1;
     const href = `#/compare/${jobs.map(({ id }) => id).join("/")}`;
     return h(
       "section.selection",
-      { "aria-label": "Picked for comparison" },
+      { "aria-label": t("Picked for comparison") },
       h(
         "ul",
         jobs.map(describe),
-        jobs.length === 1 && h("li.hint", "Tick another photograph of this eye to compare the two."),
-        mixed && h("li.failure", "These are two different patients."),
+        jobs.length === 1 && h("li.hint", t("Tick another photograph of this eye to compare the two.")),
+        mixed && h("li.failure", t("These are two different patients.")),
       ),
-      button("Clear", () => this.#set([])),
-      jobs.length === 2 && h("a.button.primary", { href }, "Compare"),
+      button(t("Clear"), () => this.#set([])),
+      jobs.length === 2 && h("a.button.primary", { href }, t("Compare")),
     );
   }
 
   #set(ids) {
     this.ids = ids;
+    session.note("picks", ids);
     this.onChange();
   }
 }

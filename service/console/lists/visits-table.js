@@ -1,20 +1,34 @@
 // Visits as rows, for the queue and a patient's page.
 
 import { currentReview, photographsOfEye } from "../api/visits.js";
+import { followUpLine } from "../follow-up/record.js";
 import { h } from "../ui/dom.js";
 import { day, line, moment } from "../ui/format.js";
+import { rich, t, tn } from "../ui/language.js";
 import { thumbnail } from "../ui/thumbnails.js";
 import { pill, quoted } from "../ui/widgets.js";
-import { EYES, gradesOf, LEVELS, nameOf, reasonName, referenceOf, setbackOf, sizeOf, triageOf } from "../ui/words.js";
+import {
+  EYES,
+  gradesOf,
+  LEVELS,
+  nameOf,
+  reasonName,
+  referenceOf,
+  setbackOf,
+  siteOf,
+  sizeOf,
+  STAGES,
+  triageOf,
+} from "../ui/words.js";
 import { table } from "./listing.js";
 
 const MOST_REASONS = 3;
-const CHECK_PATIENT = { tone: "bad", icon: "alert", text: "Check the patient" };
+const CHECK_PATIENT = { tone: "bad", icon: "alert", text: t("Check the patient") };
 
 /** `ofOnePatient` leads with the date instead of the name, and adds the grades that were signed. */
 export function visitsTable(exams, { ofOnePatient = false } = {}) {
   const row = (exam) => [visitLink(exam, ofOnePatient), triageCell(exam), decisionCell(exam, ofOnePatient)];
-  return table(["Visit", "Suggested triage", "Decision"], exams.map(row));
+  return table([t("Visit"), t("Suggested triage"), t("Decision")], exams.map(row));
 }
 
 function visitLink(exam, ofOnePatient) {
@@ -24,7 +38,20 @@ function visitLink(exam, ofOnePatient) {
     "a.file",
     { href: `#/exams/${exam.id}`, "data-key": exam.id },
     h("span.pair", pictures),
-    h(".file-text", h("strong", name), h("p.hint", line(when, referenceOf(exam), sizeOf(exam)))),
+    h(
+      ".file-text",
+      h("strong", name),
+      h(
+        "p.hint",
+        line(
+          !ofOnePatient && exam.patient_name && quoted(exam.patient_name),
+          when,
+          siteOf(exam),
+          referenceOf(exam),
+          sizeOf(exam),
+        ),
+      ),
+    ),
   );
 }
 
@@ -33,16 +60,35 @@ function triageCell(exam) {
   const others = names.length - MOST_REASONS;
   return [
     h(".actions.marks", pill(triageOf(exam)), pill(setbackOf(exam)), exam.warnings.length > 0 && pill(CHECK_PATIENT)),
-    names.length > 0 && h("p.hint", names.slice(0, MOST_REASONS).join(", "), others > 0 && ` and ${others} more`),
+    names.length > 0 &&
+      h(
+        "p.hint",
+        names.slice(0, MOST_REASONS).join(", "),
+        others > 0 && [" ", tn("and {count} more", "and {count} more", others)],
+      ),
+  ];
+}
+
+/** An outcome that has been signed stays in view while the visit waits for another signature. */
+function waitingCell({ review, standing: { stage }, hold }) {
+  const waitsFor = ["second_reading", "arbitration"].includes(stage)
+    ? STAGES[stage]
+    : review
+      ? t("Changed since it was signed")
+      : t("Not signed");
+  return [
+    review ? [pill(LEVELS[review.outcome]), h("p.hint", waitsFor)] : h("span.absent", waitsFor),
+    hold && !hold.yours && h("p.hint", rich("With {name}", { name: quoted(hold.by) })),
   ];
 }
 
 function decisionCell(exam, withGrades) {
   const review = currentReview(exam);
-  if (!review) return h("span.absent", exam.review ? "Changed since it was signed" : "Not signed");
+  if (!review) return waitingCell(exam);
   return [
     pill(LEVELS[review.outcome]),
     h("p.hint", line(quoted(review.reviewer), day(review.created_at))),
     withGrades && Object.keys(EYES).map((eye) => h("p.hint", `${EYES[eye]}: ${gradesOf(review, eye)}`)),
+    withGrades && exam.follow_up && h("p.hint", followUpLine(exam.follow_up)),
   ];
 }

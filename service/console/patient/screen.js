@@ -1,23 +1,29 @@
-// A patient's page: every visit, and the way to erase them all.
+// A patient's page: who they are, every visit, and the ways to export or erase them all.
 
+import { tellOfErasure } from "../api/erasures.js";
 import { notePatient } from "../api/patients.js";
 import { keepFresh, SETTLED_MS } from "../api/polling.js";
-import { erase, get, unlessGone } from "../api/requests.js";
+import { erase, filled, get, unlessGone } from "../api/requests.js";
 import { session } from "../api/session.js";
 import { desk } from "../capture/desk.js";
 import { photographsTable } from "../lists/photographs.js";
 import { visitsTable } from "../lists/visits-table.js";
 import { ask } from "../ui/dialogs.js";
 import { h, redraw } from "../ui/dom.js";
-import { counted, day, line } from "../ui/format.js";
+import { day, line, moment } from "../ui/format.js";
+import { rich, t, tn } from "../ui/language.js";
 import { Hindrance, problemBox } from "../ui/problems.js";
+import { saveAs, transfer } from "../ui/saving.js";
 import { deadEnd, present, whenGone } from "../ui/screens.js";
-import { button, caveat, heading, labelled, quoted } from "../ui/widgets.js";
+import { button, caveat, heading, labelled, notice, quoted } from "../ui/widgets.js";
+import { issuedBy, personOf } from "../ui/words.js";
+
+const EXPORT_MS = 1_800_000;
 
 export function patientScreen(signal, patientId) {
   const problems = problemBox();
-  const [title, about, actions] = [heading("Patient"), h("p.hint"), h(".actions")];
-  const [visits, others] = [h("section.card.rows", { "aria-label": "Visits" }), h("section.stack")];
+  const [title, about, actions] = [heading(t("Patient")), h("p.hint"), h(".actions")];
+  const [visits, others] = [h("section.card.rows", { "aria-label": t("Visits") }), h("section.stack")];
 
   async function load() {
     const patient = await get(`/v1/patients/${patientId}`, { signal });
@@ -25,32 +31,49 @@ export function patientScreen(signal, patientId) {
     const loose = await Promise.all(patient.jobs.map((id) => get(`/v1/jobs/${id}`, { signal }).catch(unlessGone)));
     const [exams, jobs] = [patient.visits.toReversed(), loose.filter(Boolean).reverse()];
     redraw(title, patient.patient, quoted);
-    redraw(about, exams.length, () => summary(patient));
+    redraw(
+      about,
+      exams.map(({ version }) => version),
+      () => summary(patient),
+    );
     redraw(actions, exams.length, () => patientActions(patient));
     redraw(visits, exams, () => exams.length > 0 && visitsTable(exams, { ofOnePatient: true }));
-    const table = () => [h("h2", "Photographs in no visit"), h(".card.rows", photographsTable(jobs))];
+    const table = () => [h("h2", t("Photographs in no visit")), h(".card.rows", photographsTable(jobs))];
     redraw(others, jobs, () => jobs.length > 0 && table());
     return SETTLED_MS * (1 + jobs.length);
   }
 
-  keepFresh(signal, problems, load, whenGone("patient"));
+  keepFresh(signal, problems, load, whenGone(t("This patient is gone")));
   return h(".page.list", h("header.page-head", h("div", title, about), actions), problems, visits, others, caveat());
 }
 
+/** Each detail as the latest visit that has it gives it. */
+function latestDetails(visits) {
+  const latest = (name) => [name, visits.findLast((visit) => visit[name])?.[name]];
+  return filled(Object.fromEntries(["patient_name", "birth_date", "sex"].map(latest)));
+}
+
 function summary({ issuer, visits, has_earlier: hasEarlier }) {
-  const count = counted(visits.length, "visit");
-  const since = visits.length > 0 && `since ${day(visits[0].taken_at)}`;
-  return line(issuer && ["Issued by ", quoted(issuer)], hasEarlier ? `The latest ${count}` : count, since);
+  const count = hasEarlier
+    ? tn("The latest {count} visit", "The latest {count} visits", visits.length)
+    : tn("{count} visit", "{count} visits", visits.length);
+  const since = visits.length > 0 && t("since {day}", { day: day(visits[0].taken_at) });
+  return line(...personOf(latestDetails(visits)), issuedBy(issuer), count, since);
 }
 
 function patientActions(patient) {
+  const saveAll = () => saveAs(patient.patient, `/v1/patients/${patient.id}/export`, { limitMs: EXPORT_MS });
   function newVisit() {
-    desk.nextPatient({ patient: patient.patient, issuer: patient.issuer });
+    desk.nextPatient({ patient: patient.patient, issuer: patient.issuer, ...latestDetails(patient.visits) });
     location.hash = "#/capture";
   }
   return [
-    session.may("admin") && button("Erase patient", () => erasePatient(patient)),
-    button("New visit", newVisit, ".primary"),
+    session.may("audit") && h("a.button", { href: `#/audit/${patient.id}` }, t("Audit trail")),
+    session.may("export") &&
+      !session.holder.site &&
+      button(t("Export"), () => transfer(t("the patient's data"), saveAll)),
+    session.may("erase") && button(t("Erase patient"), () => erasePatient(patient)),
+    session.may("send") && button(t("New visit"), newVisit, ".primary"),
   ];
 }
 
@@ -58,15 +81,37 @@ async function erasePatient({ id, patient, visits }) {
   const content = [
     h(
       "p",
-      `This erases ${counted(visits.length, "visit")} for good, with every photograph, result and signed decision.`,
+      tn(
+        "This erases {count} visit for good, with every photograph, result and signed decision.",
+        "This erases {count} visits for good, with every photograph, result and signed decision.",
+        visits.length,
+      ),
     ),
-    h("p.hint", "What has already gone to a PACS, or into a backup, stays there."),
-    labelled(["Type ", quoted(patient), " to confirm"], h("input", { name: "typed", autocomplete: "off" })),
+    h("p.hint", t("What has already gone to a PACS or a record system, or into a backup, stays there.")),
+    labelled(
+      rich("Type {patient} to confirm", { patient: quoted(patient) }),
+      h("input", { name: "typed", autocomplete: "off" }),
+    ),
   ];
-  const erasing = ({ typed }) => {
-    if (typed.trim() !== patient) throw new Hindrance("That is not this patient's identifier.");
-    return erase(`/v1/patients/${id}`).catch(unlessGone);
+  const erasing = async ({ typed }) => {
+    if (typed.trim() !== patient) throw new Hindrance(t("That is not this patient's identifier."));
+    const answer = await erase(`/v1/patients/${id}`).catch(unlessGone);
+    tellOfErasure({ id, patient, ...latestDetails(visits) });
+    present(() => erasedScreen(answer?.reports_sent ?? []));
   };
-  if ((await ask("Erase this patient?", content, "Erase", erasing, { danger: true })) === null) return;
-  present(deadEnd("The patient has been erased", "The service no longer holds anything about this patient."));
+  await ask(t("Erase this patient?"), content, t("Erase"), erasing, { danger: true });
+}
+
+function erasedScreen(sent) {
+  const page = deadEnd(
+    t("The patient has been erased"),
+    t("The service no longer holds anything about this patient."),
+  )();
+  const copy = ({ target, address, sent_at: when }) =>
+    h("li", line(target === "pacs" ? "PACS" : t("Record system"), address && quoted(address), moment(when)));
+  if (sent.length)
+    page.firstChild.after(
+      notice("warn", t("Reports had been sent to these systems, which still hold them:"), h("ul", sent.map(copy))),
+    );
+  return page;
 }

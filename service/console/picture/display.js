@@ -1,29 +1,37 @@
 // How a screen's photographs are shown: which view, which overlays, how bright.
 
+import { t } from "../ui/language.js";
+
 const FIRST_BAND_NM = 550;
 const ENHANCED_SIDE_PX = 2048;
 
 const isColour = ({ result }) => result.image.light === "colour";
-const asTaken = (job) => ({ path: job.artifacts["photograph.jpg"], caption: isColour(job) ? "Colour" : "As taken" });
+const asTaken = (job) => ({
+  path: job.artifacts["photograph.jpg"],
+  caption: isColour(job) ? t("Colour") : t("As taken"),
+});
 
 /** `of` gives the stage's view of a job, without a `path` if the job has none. */
 export const VIEWS = {
-  colour: { label: "Colour", of: asTaken },
+  colour: { label: t("Colour"), of: asTaken },
   "red-free": {
-    label: "Red-free",
-    of: (job) => (isColour(job) ? { ...asTaken(job), caption: "Red-free", redFree: true } : {}),
+    label: t("Red-free"),
+    of: (job) => (isColour(job) ? { ...asTaken(job), caption: t("Red-free"), redFree: true } : {}),
   },
   enhanced: {
-    label: "Drusen-enhanced",
+    label: t("Drusen-enhanced"),
     of: (job) => ({
       path: job.artifacts["drusen-enhanced.png"],
-      caption: "Drusen-enhanced",
+      caption: t("Drusen-enhanced"),
       mostSide: ENHANCED_SIDE_PX,
     }),
   },
   band: {
-    label: "Spectral band",
-    of: (job, nm) => ({ path: job.artifacts[`band-${nm}.png`], caption: `${nm} nm: estimated, not measured` }),
+    label: t("Spectral band"),
+    of: (job, nm) => ({
+      path: job.artifacts[`band-${nm}.png`],
+      caption: t("{nm} nm: estimated, not measured", { nm }),
+    }),
   },
 };
 

@@ -1,7 +1,8 @@
 // What can be drawn over a photograph: the declared layers, and the marks that follow from the anatomy.
 
 import { catalogue } from "../api/catalogue.js";
-import { getBlob } from "../api/requests.js";
+import { getPicture } from "../api/pictures.js";
+import { t } from "../ui/language.js";
 import { etdrsGrid, foveaCross, measuringRing } from "./marks.js";
 import { outlined, tinted } from "./masks.js";
 
@@ -14,7 +15,7 @@ const MARKS = [
   {
     ...MARK,
     name: "fovea",
-    label: "Fovea",
+    label: t("Fovea"),
     atFirst: true,
     isIn: ({ result }) => Boolean(result.anatomy?.fovea),
     painter: ({ result }) => foveaCross(result),
@@ -22,14 +23,14 @@ const MARKS = [
   {
     ...MARK,
     name: "grid",
-    label: "ETDRS grid",
+    label: t("ETDRS grid"),
     isIn: ({ result }) => Boolean(result.anatomy?.fovea && result.scale),
     painter: ({ result }) => etdrsGrid(result),
   },
   {
     ...MARK,
     name: "ring",
-    label: "Vessel measuring ring",
+    label: t("Vessel measuring ring"),
     isIn: ({ result }) => Boolean(result.vasculature?.ring),
     painter: ({ result }) => measuringRing(result),
   },
@@ -40,10 +41,10 @@ const overlayOf = (layer) => ({
   // A fill hides what it lies on.
   atFirst: layer.kind === "lesion" || layer.style === "outline",
   isIn: (job) => layer.artifact in job.artifacts,
-  isEmptyIn: ({ result }) => result[layer.analysis].count === 0,
-  async painter({ artifacts, result }, signal) {
-    const mask = await getBlob(`${artifacts[layer.artifact]}?max_side=${MASK_SIDE_PX}`, { signal });
-    return STYLES[layer.style](mask, layer.colour, result.image);
+  isEmptyIn: ({ result }) => result[layer.analysis]?.count === 0,
+  pathIn: ({ artifacts }) => `${artifacts[layer.artifact]}?max_side=${MASK_SIDE_PX}`,
+  async painter(job, signal) {
+    return STYLES[layer.style](await getPicture(this.pathIn(job), signal), layer.colour, job.result.image);
   },
 });
 

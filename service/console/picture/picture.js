@@ -1,19 +1,32 @@
 // One photograph on a stage, shown as its display says, with its overlays and a tour of its candidates.
 
 import { persistently } from "../api/requests.js";
+import { previewPath } from "../stage/backdrop.js";
 import { Stage } from "../stage/stage.js";
 import { Viewpoint } from "../stage/viewpoint.js";
 import { h, redraw } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
+import { t } from "../ui/language.js";
 import { swatch } from "../ui/widgets.js";
-import { Tour } from "./tour.js";
+import { Display } from "./display.js";
 import { overlays } from "./overlays.js";
+import { Tour } from "./tour.js";
 
 const STATES = {
-  loading: ["waiting", "loading"],
-  retrying: ["alert", "not drawn yet"],
-  failed: ["alert", "not drawn"],
+  loading: ["waiting", t("loading")],
+  retrying: ["alert", t("not drawn yet")],
+  failed: ["alert", t("not drawn")],
 };
+
+const wantedOf = (all, job, display) =>
+  all.filter((each) => display.shows(each) && each.isIn(job) && !each.isEmptyIn(job));
+
+/** The files that a new picture of this job fetches first. */
+export function firstPaths(job) {
+  const display = new Display();
+  const masks = wantedOf(overlays(), job, display).flatMap((each) => each.pathIn?.(job) ?? []);
+  return [previewPath(display.viewOf(job).path, job.result.image), ...masks];
+}
 
 export class Picture {
   #overlays = overlays();
@@ -55,8 +68,7 @@ export class Picture {
   }
 
   get #wanted() {
-    const { job, display } = this;
-    return this.#overlays.filter((each) => display.shows(each) && each.isIn(job) && !each.isEmptyIn(job));
+    return wantedOf(this.#overlays, this.job, this.display);
   }
 
   async #load(overlay) {

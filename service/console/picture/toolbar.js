@@ -2,14 +2,15 @@
 
 import { fill, h, redraw } from "../ui/dom.js";
 import { worded } from "../ui/format.js";
-import { labelled, menu, select, swatch } from "../ui/widgets.js";
+import { t } from "../ui/language.js";
+import { button, labelled, menu, select, swatch } from "../ui/widgets.js";
 import { VIEWS } from "./display.js";
 import { overlays } from "./overlays.js";
 
 /** Its `element`, and `offer`, which is told the jobs on show so that what none of them has is switched off. */
 export function toolbar(signal, display) {
   let jobs = [];
-  const view = select({ "aria-label": "View", onchange: () => display.set({ view: view.value }) }, viewLabels());
+  const view = select({ "aria-label": t("View"), onchange: () => display.set({ view: view.value }) }, viewLabels());
   const bands = h(".bands");
   const groups = Object.entries(Object.groupBy(overlays().reverse(), (each) => each.group));
   const switches = groups.map(([group, members]) => groupSwitch(display, group, members.reverse()));
@@ -26,7 +27,7 @@ export function toolbar(signal, display) {
   }
 
   display.addEventListener("change", draw, { signal });
-  const tone = menu("Tone", [toneSlider(display, "brightness"), toneSlider(display, "contrast")]);
+  const tone = menu(t("Tone"), toneControls(display));
   return {
     element: h(".toolbar", view, bands, ...switches.map((each) => each.element), tone),
     offer(shown) {
@@ -43,7 +44,7 @@ function groupSwitch(display, group, members) {
   const whole = checkbox((isOn) => display.showGroup(group, isOn));
   const boxes = members.map((overlay) => checkbox((isOn) => display.choose(overlay, isOn)));
   const choices = members.map(({ label, colour }, index) => h("label.choice", boxes[index], label, swatch(colour)));
-  const more = menu(null, choices, { "aria-label": `Choose among ${group}` });
+  const more = menu(null, choices, { "aria-label": t("Choose among {group}", { group: worded(group).toLowerCase() }) });
 
   function draw(jobs) {
     members.forEach((overlay, index) => {
@@ -66,11 +67,23 @@ function wavelengthSlider(display, bands) {
     fill(shown, `${target.value} nm`);
     display.set({ wavelength: target.valueAsNumber });
   }
-  return [h("input", { ...range, value: display.wavelength, "aria-label": "Wavelength", oninput }), shown];
+  return [h("input", { ...range, value: display.wavelength, "aria-label": t("Wavelength"), oninput }), shown];
 }
 
 /** It changes the picture on screen only, and no overlay. */
-function toneSlider(display, name) {
-  const oninput = ({ target }) => display.set({ [name]: target.valueAsNumber });
-  return labelled(worded(name), h("input", { type: "range", min: 0.5, max: 2.5, step: 0.05, value: 1, oninput }));
+function toneControls(display) {
+  const slider = (name) => {
+    const oninput = ({ target }) => display.set({ [name]: target.valueAsNumber });
+    return h("input", { type: "range", min: 0.5, max: 2.5, step: 0.05, value: 1, oninput });
+  };
+  const [brightness, contrast] = [slider("brightness"), slider("contrast")];
+  function reset() {
+    brightness.value = contrast.value = 1;
+    display.set({ brightness: 1, contrast: 1 });
+  }
+  return [
+    labelled(t("Brightness"), brightness),
+    labelled(t("Contrast"), contrast),
+    button(t("Reset"), reset, ".small"),
+  ];
 }

@@ -1,8 +1,9 @@
 // Stepping through a photograph's candidates, each ringed in turn.
 
 import { fill, h } from "../ui/dom.js";
-import { number } from "../ui/format.js";
+import { number, outOf } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
+import { t } from "../ui/language.js";
 import { ringAround } from "./marks.js";
 
 /** A layer's listed lesions, or the landmark of its name. Those nearest the fovea matter most, and come first. */
@@ -28,9 +29,9 @@ export class Tour {
     this.controls = h(
       ".stage-bar.tour",
       { hidden: true },
-      control("Previous candidate", "previous", () => this.step(-1)),
+      control(t("Previous candidate"), "previous", () => this.step(-1)),
       this.#said,
-      control("Next candidate", "next", () => this.step(1)),
+      control(t("Next candidate"), "next", () => this.step(1)),
     );
     stage.corner.append(this.controls);
   }
@@ -59,9 +60,9 @@ export class Tour {
     this.#at = (this.#at + by + count) % count;
     const stop = this.#stops[this.#at];
     const diameter = stop.diameter_px ?? 2 * Math.sqrt(stop.area_px / Math.PI);
-    const size = stop.diameter_um && `, about ${number(stop.diameter_um, 0, "µm")}`;
+    const size = stop.diameter_um && [", ", t("about {size}", { size: number(stop.diameter_um, 0, "µm") })];
     this.controls.hidden = false;
-    fill(this.#said, h("strong", stop.label), h("span", `${this.#at + 1} of ${count}`, size));
+    fill(this.#said, h("strong", stop.label), h("span", outOf(this.#at + 1, count), size));
     this.stage.painters.set("tour", ringAround(stop, diameter));
     this.stage.lookAt(stop);
   }

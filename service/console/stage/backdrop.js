@@ -1,10 +1,16 @@
 // The picture on a stage. A small one comes first; a larger one follows only when the zoom needs it.
 
-import { getBlob, persistently } from "../api/requests.js";
+import { getPicture } from "../api/pictures.js";
+import { persistently } from "../api/requests.js";
 
 const SIDES_PX = [1024, 2048];
 // Sliding through the wavelengths must not fetch each at full size.
 const SETTLE_MS = 200;
+
+const sized = (path, side) => `${path}?max_side=${side}`;
+
+/** The first picture that a stage asks for. */
+export const previewPath = (path, { width, height }) => sized(path, Math.min(SIDES_PX[0], Math.max(width, height)));
 
 export class Backdrop {
   /** The view whose picture has arrived, with its `bitmap` and `side`. */
@@ -78,7 +84,7 @@ export class Backdrop {
   }
 
   async #fetch(path, side) {
-    const load = () => getBlob(`${path}?max_side=${side}`, { signal: this.signal });
+    const load = () => getPicture(sized(path, side), this.signal);
     if (side > SIDES_PX[0]) return load();
     if (!this.#previews.has(path)) this.#previews.set(path, await load());
     return this.#previews.get(path);

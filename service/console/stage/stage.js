@@ -3,6 +3,7 @@
 import { fill, h, redraw } from "../ui/dom.js";
 import { percent } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
+import { t } from "../ui/language.js";
 import { explain } from "../ui/problems.js";
 import { notice } from "../ui/widgets.js";
 import { Backdrop } from "./backdrop.js";
@@ -15,17 +16,17 @@ const MOST_SCALE = 8;
 const KEEPING_GREEN = { multiply: "#00ff00", saturation: "#808080", "color-dodge": "rgb(41% 41% 41%)" };
 const CLOSE_UP_ZOOM = 3;
 const KEYS = "Arrow keys pan, finely with Shift. Plus and minus zoom.";
-const DIGIT_KEYS = " 0 fits, 1 shows actual pixels.";
+const DIGIT_KEYS = t("0 fits, 1 shows actual pixels.");
 
 export class Stage {
   /** By name. Each is called with a 2D context and the length of one CSS pixel in it. */
   painters = new Map();
   /** For what the owner shows over the picture: beside the caption, and in the lower corner. */
-  legend = h("ul.stage-legend", { "aria-label": "Overlays shown" });
+  legend = h("ul.stage-legend", { "aria-label": t("Overlays shown") });
   corner = h(".stage-corner");
   picture = h("canvas.picture");
   #marks = h("canvas.marks");
-  #caption = h("p.stage-caption", { role: "status" }, "Loading");
+  #caption = h("p.stage-caption", { role: "status" }, t("Loading"));
   #trouble = h(".problems", { role: "alert" });
   #scaleShown = h("span.stage-scale");
   #tool = null;
@@ -34,7 +35,7 @@ export class Stage {
   /** Without `digits`, the screen has its own use for 0 and 1. */
   constructor(signal, viewpoint, label, { digits = true } = {}) {
     this.viewpoint = viewpoint;
-    const keys = digits ? KEYS + DIGIT_KEYS : KEYS;
+    const keys = digits ? `${KEYS} ${DIGIT_KEYS}` : KEYS;
     const described = { tabindex: 0, role: "application", "aria-label": label, "aria-description": keys };
     this.surface = h(".stage-surface", described, this.picture, this.#marks);
     this.element = h(
@@ -112,10 +113,10 @@ export class Stage {
   #describe() {
     const { shown, awaited, trouble } = this.backdrop;
     this.element.classList.toggle("awaiting", Boolean(awaited));
-    fill(this.#caption, awaited ? [icon("waiting"), "Loading"] : shown?.caption);
+    fill(this.#caption, awaited ? [icon("waiting"), t("Loading")] : shown?.caption);
     const text = trouble && trouble.name !== "AbortError" && explain(trouble);
-    const lead = awaited ? "The picture has not come. " : "The sharper picture has not come. ";
-    redraw(this.#trouble, text, () => text && notice("bad", lead, text));
+    const lead = awaited ? t("The picture has not come.") : t("The sharper picture has not come.");
+    redraw(this.#trouble, text, () => text && notice("bad", lead, " ", text));
     this.repaint();
   }
 
@@ -153,15 +154,15 @@ export class Stage {
   }
 
   #controls() {
-    const control = (label, content, onclick) =>
-      h("button", { type: "button", "aria-label": label, title: label, onclick }, content);
+    const control = (label, content, onclick, style = "") =>
+      h(`button${style}`, { type: "button", "aria-label": label, title: label, onclick }, content);
     return h(
       ".stage-bar.stage-controls",
-      control("Zoom out", icon("minus"), () => this.zoomBy(1 / ZOOM_STEP)),
+      control(t("Zoom out"), icon("minus"), () => this.zoomBy(1 / ZOOM_STEP)),
       this.#scaleShown,
-      control("Zoom in", icon("plus"), () => this.zoomBy(ZOOM_STEP)),
-      control("Fit", "Fit", () => this.viewpoint.fit()),
-      control("Actual pixels, 1:1", "1:1", () => this.showActualPixels()),
+      control(t("Zoom in"), icon("plus"), () => this.zoomBy(ZOOM_STEP)),
+      control(t("Fit"), t("Fit"), () => this.viewpoint.fit(), ".fit"),
+      control(t("Actual pixels, 1:1"), "1:1", () => this.showActualPixels()),
     );
   }
 }

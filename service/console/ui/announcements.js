@@ -2,13 +2,18 @@
 
 import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
+import { t } from "./language.js";
 
 const ICONS = { good: "check" };
 const standing = new Map();
 
 /** It takes the place of an earlier one on the same `topic`. With `until`, a signal, it also goes by itself. */
-export function announce(topic, tone, text, { actions, until } = {}) {
-  const dismiss = { type: "button", "aria-label": "Dismiss", onclick: () => withdraw(topic) };
+export function announce(topic, tone, text, { actions, until, onDismiss } = {}) {
+  function onclick() {
+    withdraw(topic);
+    onDismiss?.();
+  }
+  const dismiss = { type: "button", "aria-label": t("Dismiss"), onclick };
   const words = h("p", { role: tone === "good" ? "status" : "alert" });
   const element = h(
     `.announcement.${tone}`,

@@ -1,6 +1,7 @@
 // Questions that must be answered before going on.
 
 import { h } from "./dom.js";
+import { t } from "./language.js";
 import { attempting, problemBox } from "./problems.js";
 import { screenSignal } from "./screens.js";
 import { button } from "./widgets.js";
@@ -25,7 +26,7 @@ export function ask(title, content, action, act, { danger = false } = {}) {
     });
     const answers = h(
       ".actions.answers",
-      button("Cancel", () => dialog.close(), "", { autofocus: danger }),
+      button(t("Cancel"), () => dialog.close(), "", { autofocus: danger }),
       h(danger ? "button.button.danger" : "button.button.primary", action),
     );
     const form = h("form.stack", { onsubmit }, content, problems, answers);
@@ -39,6 +40,6 @@ export const confirmed = (question, consequence, action, act = () => {}) =>
   ask(question, h("p", consequence), action, async () => void (await act()), { danger: true });
 
 export function tell(title, content) {
-  const close = button("Close", () => dialog.close());
+  const close = button(t("Close"), () => dialog.close());
   const dialog = opened(title, h(".stack", content, h(".actions.answers", close)));
 }

@@ -17,6 +17,8 @@ const PATHS = {
   open: "M6 9l6 6 6-6",
   close: "M6 6l12 12M18 6L6 18",
   refer: "M4 12h15M13 6l6 6-6 6",
+  camera: "M4 8h3l2-3h6l2 3h3v11H4zM12 10a3 3 0 1 0 0 6 3 3 0 0 0 0-6z",
+  folder: "M3 6h6l2 2h10v11H3z",
   print: "M7 8V4h10v4M7 17H4V8h16v9h-3M7 14h10v6H7z",
   eye: "M2 12c3-5 6-7 10-7s7 2 10 7c-3 5-6 7-10 7s-7-2-10-7zM12 9a3 3 0 1 0 0 6 3 3 0 0 0 0-6z",
 };

@@ -1,12 +1,14 @@
 // Declared measurements in words. Only an explicit "no" or zero ever reads as clear.
 
 import { valueOf } from "../api/catalogue.js";
-import { chance, number, percent } from "./format.js";
-import { absenceOf, CANNOT_TELL } from "./words.js";
+import { chance, number, outOf, percent, under } from "./format.js";
+import { t, tn } from "./language.js";
+import { absenceOf, CANNOT_TELL, GRADES, NOT_ASSESSED } from "./words.js";
 
 const RANGE = /^\{(\d+):(\d+)\}$/;
 const SMALLEST = 0.001;
 export const UNSURE = { ...CANNOT_TELL, weight: 0.5 };
+export const NONE_FOUND = { tone: "neutral", icon: "minus", text: t("None found"), weight: 0 };
 
 export function readingOf(measurement, value) {
   const { unit, answers, name } = measurement;
@@ -14,9 +16,10 @@ export function readingOf(measurement, value) {
   if (value === null) return "–";
   const [, , most] = RANGE.exec(unit.value) ?? [];
   if (most === "1") return name.endsWith("probability") ? chance(value) : percent(value, 1);
-  if (value > 0 && value < SMALLEST) return `under ${number(SMALLEST, 3, unit.symbol)}`;
+  if (value > 0 && value < SMALLEST) return under(number(SMALLEST, 3, unit.symbol));
   const decimals = Number.isInteger(value) ? 0 : most || value >= 10 ? 1 : value >= 0.1 ? 2 : 3;
-  return number(value, decimals, unit.symbol) + (most ? ` of ${most}` : "");
+  const reading = number(value, decimals, unit.symbol);
+  return most ? outOf(reading, most) : reading;
 }
 
 /**
@@ -35,26 +38,29 @@ export function questionsOf(analysis) {
 export function answerOf(job, { analysis, measurement, provisos }) {
   const section = job.result?.[analysis.name];
   if (!section) return { ...absenceOf(job, analysis.name), weight: 0.4 };
+  // A result from an earlier model has no answer at all for a condition that was added since.
+  if (measurement.name.includes(".") && !section[measurement.name.split(".")[0]])
+    return { ...NOT_ASSESSED, weight: 0.4 };
   const value = valueOf(section, measurement);
-  if (value) {
-    const presence = section.count ? `${number(section.count)} found` : "Suspected";
-    const text = value === true ? presence : briefly(measurement, value);
-    return { tone: "warn", icon: "alert", text, weight: 1 + (section.count || Number(value) || 0) };
-  }
+  if (value) return suspicionOf(section, measurement, value);
   if ([measurement, ...provisos].some((each) => valueOf(section, each) === null)) {
-    const detail = "The evidence is weak or the photograph too poor. This is not a normal result: a grader must look.";
+    const detail = t(
+      "The evidence is weak or the photograph too poor. This is not a normal result: a grader must look.",
+    );
     return { ...UNSURE, detail };
   }
-  return { tone: "neutral", icon: "minus", text: "None found", weight: 0 };
+  return NONE_FOUND;
 }
 
-/** Its first word, where that tells it from the other answers. */
-function briefly(measurement, value) {
-  const firstWord = (text) => text.split(" ")[0];
-  const words = new Set(measurement.answers.map(({ code }) => firstWord(code.meaning)));
-  const reading = readingOf(measurement, value);
-  return words.size && words.size === measurement.answers.length ? firstWord(reading) : reading;
+export function suspicionOf(section, measurement, value) {
+  const presence = section?.count ? tn("{count} found", "{count} found", section.count) : t("Suspected");
+  const text = value === true ? presence : briefly(measurement, value);
+  return { tone: "warn", icon: "alert", text, weight: 1 + (section?.count || Number(value) || 0) };
 }
+
+/** A grade of retinopathy has a short name. */
+const briefly = (measurement, value) =>
+  (measurement.name === "grade" && GRADES[value]) || readingOf(measurement, value);
 
 export const heaviest = (answers) => answers.toSorted((a, b) => b.weight - a.weight)[0];
 export const isFound = (answer) => answer.weight >= 1;

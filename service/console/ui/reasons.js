@@ -2,19 +2,13 @@
 
 import { catalogue, named } from "../api/catalogue.js";
 import { h } from "./dom.js";
-import { sentence } from "./format.js";
+import { listed, worded } from "./format.js";
 import { icon } from "./icons.js";
-import { plainly } from "./problems.js";
+import { t } from "./language.js";
 import { button } from "./widgets.js";
-import { EYES, LEVELS, reasonName } from "./words.js";
+import { EYES, LEVELS, reasonName, reasonText } from "./words.js";
 
-/** A visit's reason begins with its eye, where that is known. */
-export const eyeOf = ({ detail }) => Object.keys(EYES).find((eye) => detail.startsWith(`${EYES[eye]}: `)) ?? null;
-
-function parsed(reason) {
-  const eye = eyeOf(reason);
-  return { ...reason, eye, said: sentence(plainly(eye ? reason.detail.replace(`${EYES[eye]}: `, "") : reason.detail)) };
-}
+export const SIDES = { right: t("Right"), left: t("Left") };
 
 /**
  * What holds of both eyes is said once. `evidenceOf` is given a reason with its `eye`, and gives the function that
@@ -22,14 +16,14 @@ function parsed(reason) {
  */
 export function reasonList(triage, evidenceOf) {
   function mark(reason) {
-    const [show, side] = [evidenceOf(reason), reason.eye && sentence(reason.eye)];
-    const name = `Show: ${plainly(reason.detail)}`;
+    const [show, side] = [evidenceOf(reason), SIDES[reason.eye]];
+    const name = [t("Show"), EYES[reason.eye], reasonText(reason)].filter(Boolean).join(": ");
     if (!show) return side && h("span.hint", side);
-    return button(side ?? "Show", show, ".small.shows-evidence", { "aria-label": name, "data-key": name });
+    return button(side ?? t("Show"), show, ".small.shows-evidence", { "aria-label": name, "data-key": name });
   }
 
   function row(alike) {
-    const [{ level, code, said }] = alike;
+    const [{ level, code }, said] = [alike[0], reasonText(alike[0])];
     const words = level === "ungradable" ? h("span.doubt", said) : h("span", { title: said }, reasonName(code));
     return h(
       `li.reason.${LEVELS[level].tone}`,
@@ -39,11 +33,11 @@ export function reasonList(triage, evidenceOf) {
     );
   }
 
-  const rows = Object.values(Object.groupBy(triage.reasons.map(parsed), ({ said }) => said)).map(row);
-  const unassessed = triage.not_assessed.map((name) => (named(catalogue.analyses, name)?.label ?? name).toLowerCase());
+  const rows = Object.values(Object.groupBy(triage.reasons, reasonText)).map(row);
+  const unassessed = triage.not_assessed.map((name) => named(catalogue.analyses, name)?.label ?? worded(name));
   return [
     rows.length > 0 && h("ul.reasons", rows),
-    triage.level === "routine" && h("p", "Everything was assessed, and nothing calls for referral."),
-    unassessed.length > 0 && h("p.hint", `Not ruled out: ${unassessed.join(", ")}.`),
+    triage.level === "routine" && h("p", t("Everything was assessed, and nothing calls for referral.")),
+    unassessed.length > 0 && h("p.hint", t("Not ruled out: {names}.", { names: listed(unassessed) })),
   ];
 }

@@ -1,6 +1,7 @@
 // The one screen that is shown. All that it starts, and each dialog that it opens, ends with it.
 
 import { fill, h } from "./dom.js";
+import { t } from "./language.js";
 import { emptyState, heading } from "./widgets.js";
 
 let leaving = new AbortController();
@@ -17,8 +18,8 @@ export function present(screen) {
 }
 
 export const deadEnd = (title, advice) => () =>
-  h(".page", heading(title), emptyState("Nothing to show", advice, "#/", "Go to the start"));
+  h(".page", heading(title), emptyState(t("Nothing to show"), advice, "#/", t("Go to the start")));
 
 /** For `keepFresh`: what was deleted leaves the screen. */
-export const whenGone = (noun) => () =>
-  present(deadEnd(`This ${noun} is gone`, "It has been deleted, or it belongs to another clinic."));
+export const whenGone = (title) => () =>
+  present(deadEnd(title, t("It has been deleted, or it belongs to another clinic.")));

@@ -2,8 +2,9 @@
 
 import { tell } from "./dialogs.js";
 import { h } from "./dom.js";
+import { t } from "./language.js";
 
-const TYPING = "dialog *, textarea, select, input:not([type=radio], [type=checkbox])";
+const TYPING = "dialog *, textarea, select, input:not([type=radio], [type=checkbox], [type=range])";
 // What these do with Enter and the arrow keys comes first.
 const OWN_KEYS = { Enter: "a, button, summary", Arrow: "input", Escape: ".menu *" };
 
@@ -12,7 +13,7 @@ export function followShortcuts(signal, shortcuts) {
   function explain() {
     const row = ({ keys, shown = keys, does }) =>
       h("div", h("dt", ...shown.map((key) => h("kbd", key.length === 1 ? key.toUpperCase() : key))), h("dd", does));
-    tell("Keyboard", h("dl.shortcuts", shortcuts.map(row)));
+    tell(t("Keyboard"), h("dl.shortcuts", shortcuts.map(row)));
   }
 
   function onKey(event) {

@@ -3,6 +3,7 @@
 import { h } from "./dom.js";
 import { cssColour } from "./format.js";
 import { icon } from "./icons.js";
+import { t } from "./language.js";
 
 export const pill = (state) => state && h(`span.pill.${state.tone}`, icon(state.icon), state.text);
 
@@ -64,7 +65,10 @@ export function emptyState(title, advice, href, action) {
 }
 
 export const caveat = () =>
-  h("p.caveat", "Findings are candidates for a grader, not diagnoses. Fundusight is not a certified medical device.");
+  h(
+    "p.caveat",
+    t("Findings are candidates for a grader, not diagnoses. Fundusight is not a certified medical device."),
+  );
 
 /** Opens the browser's file chooser. */
 export function chooseFiles(onChosen, { multiple = false } = {}) {
@@ -112,8 +116,10 @@ let radioGroups = 0;
 /** Radio buttons in a row. `choices` is a list of {value, label}, each perhaps with a `title` and a `tone`. */
 export function segments(label, choices, onChange) {
   const name = `segments-${radioGroups++}`;
+  // After a click the arrow keys belong to the screen again. Only someone who came by Tab means them for the row.
+  const onclick = ({ target, detail: clicks }) => clicks > 0 && target.blur();
   const radios = choices.map(({ value, title }) =>
-    h("input", { type: "radio", name, "aria-label": title, onchange: () => onChange(value) }),
+    h("input", { type: "radio", name, "aria-label": title, onclick, onchange: () => onChange(value) }),
   );
   const segment = ({ label: shown, title, tone }, index) =>
     h(tone ? `label.${tone}` : "label", { title }, radios[index], h("span", shown));

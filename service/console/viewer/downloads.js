@@ -5,12 +5,22 @@ import { request } from "../api/requests.js";
 import { fill, h } from "../ui/dom.js";
 import { fileSize } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
-import { download, transfer } from "../ui/saving.js";
+import { rich, t } from "../ui/language.js";
+import { download, fileStem, transfer } from "../ui/saving.js";
 import { button, labelled, notice, part, select } from "../ui/widgets.js";
 
-const PHOTOGRAPHS = { original: "As uploaded", "photograph.jpg": "Upright JPEG", "overlay.jpg": "With overlays" };
-const DICOM = { "seg.dcm": "Segmentation", "report.dcm": "Structured report", "overlay.dcm": "Overlay" };
-const CUBES = { "cube.npy": "NumPy", "cube.ome.tif": "OME-TIFF", "cube.img": "ENVI data", "cube.hdr": "ENVI header" };
+const PHOTOGRAPHS = {
+  original: t("As uploaded"),
+  "photograph.jpg": t("Upright JPEG"),
+  "overlay.jpg": t("With overlays"),
+};
+const DICOM = { "seg.dcm": t("Segmentation"), "report.dcm": t("Structured report"), "overlay.dcm": t("Overlay") };
+const CUBES = {
+  "cube.npy": "NumPy",
+  "cube.ome.tif": "OME-TIFF",
+  "cube.img": t("ENVI data"),
+  "cube.hdr": t("ENVI header"),
+};
 const CUBE_SIDES_PX = [512, 1024, 2048];
 const FIRST_CUBE_SIDE_PX = 1024;
 const MOST_IN_MEMORY_BYTES = 300e6;
@@ -20,7 +30,7 @@ const link = (label, fetching) => button([icon("download"), label], () => transf
 
 export function downloadsPanel(job) {
   const masks = Object.fromEntries(catalogue.layers.map(({ artifact, label }) => [artifact, label]));
-  masks["fov.png"] = "Field of view";
+  masks["fov.png"] = t("Field of view");
   const placed = { ...PHOTOGRAPHS, ...masks, ...DICOM, ...CUBES };
   const others = Object.keys(job.artifacts).filter((name) => !placed[name] && !name.startsWith("band-"));
 
@@ -32,12 +42,12 @@ export function downloadsPanel(job) {
 
   return [
     group(
-      "Photograph",
+      t("Photograph"),
       PHOTOGRAPHS,
-      link("Result as JSON", () => download(job, `/v1/jobs/${job.id}`)),
+      link(t("Result as JSON"), () => download(job, `/v1/jobs/${job.id}`)),
     ),
-    group("Masks", masks),
-    group("Other files", Object.fromEntries(others.map((name) => [name, name]))),
+    group(t("Masks"), masks),
+    group(t("Other files"), Object.fromEntries(others.map((name) => [name, name]))),
     group("DICOM", DICOM),
     job.result?.spectral && cubePart(job),
   ];
@@ -50,7 +60,7 @@ function cubePart(job) {
   const sides = [...CUBE_SIDES_PX.filter((side) => side < fullSide), fullSide];
   const labels = sides.map((side) => [
     side,
-    `${side === fullSide ? "Full size" : `${side} px`}, ${fileSize(bytesAt(side))}`,
+    `${side === fullSide ? t("Full size") : `${side} px`}, ${fileSize(bytesAt(side))}`,
   ]);
   const size = select({}, Object.fromEntries(labels), String(Math.min(FIRST_CUBE_SIDE_PX, fullSide)));
   const advice = h("div", { role: "status" });
@@ -61,16 +71,21 @@ function cubePart(job) {
     if (name === "cube.hdr" || bytesAt(size.value) <= MOST_IN_MEMORY_BYTES) {
       return download(job, path, { limitMs: CUBE_MS });
     }
-    if (window.showSaveFilePicker) return streamToDisk(path, `${job.id}-${name}`);
+    if (window.showSaveFilePicker) return streamToDisk(path, `${fileStem(job)} ${name}`);
     const command = `curl -H "Authorization: Bearer $KEY" -o ${name} "${location.origin}${path}"`;
     fill(
       advice,
-      notice("warn", "This browser cannot save so large a file. Choose a smaller size, or run ", h("code", command)),
+      notice(
+        "warn",
+        rich("This browser cannot save so large a file. Choose a smaller size, or run {command}", {
+          command: h("code", command),
+        }),
+      ),
     );
   }
 
   const links = Object.entries(CUBES).map(([name, label]) => link(label, () => fetchCube(name)));
-  return part("Estimated spectral cube", null, labelled("Longer side", size), h(".actions", links), advice);
+  return part(t("Estimated spectral cube"), null, labelled(t("Longer side"), size), h(".actions", links), advice);
 }
 
 async function streamToDisk(path, suggestedName) {

@@ -2,6 +2,7 @@
 
 import { svg } from "../ui/dom.js";
 import { percent } from "../ui/format.js";
+import { t } from "../ui/language.js";
 
 const [WIDTH, HEIGHT] = [340, 240];
 const [LEFT, RIGHT, TOP, BOTTOM] = [42, WIDTH - 18, 26, HEIGHT - 38];
@@ -30,11 +31,11 @@ export function plot(wavelengths, points) {
 
   return svg(
     "svg.plot",
-    { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": "Estimated reflectance by wavelength" },
-    text(0, 12, "start", "Estimated relative reflectance"),
+    { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": t("Estimated reflectance by wavelength") },
+    text(0, 12, "start", t("Estimated relative reflectance")),
     levels.map(level),
     wavelengths.filter((nm) => nm % TICK_NM === 0).map((nm) => text(across(nm), BOTTOM + 16, "middle", nm)),
-    text((LEFT + RIGHT) / 2, HEIGHT - 4, "middle", "Wavelength (nm)"),
+    text((LEFT + RIGHT) / 2, HEIGHT - 4, "middle", t("Wavelength (nm)")),
     points.map(curve),
   );
 }

@@ -1,25 +1,26 @@
 // The estimated spectra of the last few points picked.
 
 import { get } from "../api/requests.js";
+import { addCircle, strokeEdged, write } from "../picture/marks.js";
 import { fill, h } from "../ui/dom.js";
 import { percent } from "../ui/format.js";
+import { t, term } from "../ui/language.js";
 import { problemBox, showProblem } from "../ui/problems.js";
 import { button, facts, figures, part, pill } from "../ui/widgets.js";
 import { absenceOf } from "../ui/words.js";
-import { addCircle, strokeEdged, write } from "../picture/marks.js";
 import { plot } from "./plot.js";
 
 const LETTERS = "ABC";
 // The service cannot know that a clinic's cubes were measured.
-const TRAINING_DATA = { simulated: "Simulated spectra", measured: "The clinic's own cubes" };
-const ESTIMATE = { tone: "unknown", icon: "alert", text: "Estimate, not measured" };
+const TRAINING_DATA = { simulated: t("Simulated spectra"), measured: t("The clinic's own cubes") };
+const ESTIMATE = { tone: "unknown", icon: "alert", text: t("Estimate, not measured") };
 
 /** The panel's `content`, and the stage's `tool` if there is a cube. `reveal` brings the panel forward. */
 export function spectrumPanel(signal, job, stage, reveal) {
   const { spectral } = job.result;
   if (!spectral) {
     const absence = absenceOf(job, "spectral");
-    return { content: part("Spectrum", pill(absence), h("p", absence.detail)), tool: null };
+    return { content: part(t("Spectrum"), pill(absence), h("p", absence.detail)), tool: null };
   }
 
   const problems = problemBox();
@@ -61,16 +62,16 @@ export function spectrumPanel(signal, job, stage, reveal) {
   });
   show([]);
   const content = [
-    part("Spectrum", pill(ESTIMATE), problems, chart),
+    part(t("Spectrum"), pill(ESTIMATE), problems, chart),
     part(
-      "Points",
-      button("Clear", () => show([]), ".small"),
-      h("p", "Click the photograph, or press Enter on it, to plot that pixel. The last three stay."),
+      t("Points"),
+      button(t("Clear"), () => show([]), ".small"),
+      h("p", t("Click the photograph, or press Enter on it, to plot that pixel. The last three stay.")),
       facts(
-        ["Model trained on", TRAINING_DATA[spectral.training_data]],
-        ["Colours it covers", percent(spectral.coverage)],
+        [t("Model trained on"), TRAINING_DATA[spectral.training_data]],
+        [t("Colours it covers"), percent(spectral.coverage)],
       ),
-      h("p.hint", spectral.note),
+      h("p.hint", term(`spectra.${spectral.training_data}`, spectral.note)),
     ),
   ];
   return { content, tool: { pick } };
@@ -88,5 +89,5 @@ function values(spectral, points) {
     `${nm} nm`,
     ...points.map((each) => percent(each.reflectance[band], 2)),
   ]);
-  return h("details", h("summary", "Values"), figures(["", ...points.map((each) => each.letter)], rows));
+  return h("details", h("summary", t("Values")), figures(["", ...points.map((each) => each.letter)], rows));
 }

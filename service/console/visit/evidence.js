@@ -3,11 +3,12 @@
 import { analysesIn } from "../api/catalogue.js";
 import { currentReview, standingIn } from "../api/visits.js";
 import { h } from "../ui/dom.js";
-import { area, day, line } from "../ui/format.js";
-import { answerOf, heaviest, isFound, questionsOf, UNSURE } from "../ui/readings.js";
-import { eyeOf, reasonList } from "../ui/reasons.js";
+import { area, day, line, listed } from "../ui/format.js";
+import { t } from "../ui/language.js";
+import { isFound, NONE_FOUND, questionsOf, suspicionOf, UNSURE } from "../ui/readings.js";
+import { reasonList } from "../ui/reasons.js";
 import { button, figures, part, pill, quoted, swatch } from "../ui/widgets.js";
-import { EYES, failureOf, gradesOf, LEVELS, placeOf, signsOf, triageOf } from "../ui/words.js";
+import { EYES, failureOf, gradesOf, levelName, NOT_ASSESSED, placeOf, triageOf } from "../ui/words.js";
 import { shotsOf } from "./panes.js";
 
 export function evidenceParts(visit, earlier, panes) {
@@ -16,7 +17,7 @@ export function evidenceParts(visit, earlier, panes) {
 
 function triagePart(visit, panes) {
   const triage = visit.exam.result?.triage;
-  if (!triage) return part("Suggested triage", pill(triageOf(visit.exam)));
+  if (!triage) return part(t("Suggested triage"), pill(triageOf(visit.exam)));
   function evidenceOf({ code: wanted, eye }) {
     const shots = shotsOf(visit, eye);
     const gives = ({ job }) => job.result.triage?.reasons.some(({ code }) => code === wanted);
@@ -25,44 +26,25 @@ function triagePart(visit, panes) {
     const { layers = [] } = shot.job.result.triage?.reasons.find(({ code }) => code === wanted) ?? {};
     return () => (eye ? panes.showEvidence(shot, layers) : (location.hash = `#/jobs/${shot.job_id}`));
   }
-  return part("Suggested triage", pill(triageOf(visit.exam)), reasonList(triage, evidenceOf));
+  return part(t("Suggested triage"), pill(triageOf(visit.exam)), reasonList(triage, evidenceOf));
 }
 
-/**
- * The photographs of an eye, or with null of no known eye. What one cannot tell `counts` if it is its field's best,
- * or if the triage's doubts, or a sign that only a replaced run has shown, may come from it.
- */
-function weighedShots(visit, eye) {
-  const shots = shotsOf(visit, eye).filter(({ use }) => eye || use === "eye_unknown");
-  const { triage } = visit.result ?? {};
-  const reasons = triage?.reasons.filter((reason) => eyeOf(reason) === eye);
-  const inDoubt = !reasons || reasons.some(({ level }) => level === "ungradable");
-  const shown = shots.flatMap(({ job }) => signsOf(job.result.triage)).map(({ code }) => code);
-  const hasEarlierSign = signsOf(triage).some((sign) => eyeOf(sign) === eye && !shown.includes(sign.code));
-  const counts = ({ use, verdict }) => use === "best" || (inDoubt && verdict === "accept") || hasEarlierSign;
-  return shots.map((shot) => ({ ...shot, counts: counts(shot) }));
-}
+const ANSWERS = { not_found: NONE_FOUND, undetermined: UNSURE, not_assessed: { ...NOT_ASSESSED, weight: 0.4 } };
 
-/**
- * What was found in any of an eye's photographs, or else the least sure answer of those that count. Nothing is clear in
- * an incomplete eye, or if a photograph that may be of either eye shows it or leaves it open.
- */
-function answerFor(visit, eye, question) {
-  const answersIn = (of) => weighedShots(visit, of).map((shot) => ({ ...answerOf(shot.job, question), shot }));
-  const counts = (answer) => isFound(answer) || answer.shot.counts;
-  const answers = answersIn(eye);
-  const answer = heaviest(answers.some(counts) ? answers.filter(counts) : answers);
-  if (!answer) return { text: "–", weight: 0 };
-  const isIncomplete = visit.result.eyes[eye].verdict === "retake";
-  const isOpen = isIncomplete || answersIn(null).some((each) => each.weight && counts(each));
-  return isOpen && !answer.weight ? { ...UNSURE, shot: answer.shot } : answer;
+/** What the service has worked out for the eye, with the photograph that it comes from. */
+function answerFor(visit, eye, { analysis, measurement }) {
+  const shots = shotsOf(visit, eye);
+  const finding = visit.result.eyes[eye].findings.find(({ code }) => code === `${analysis.name}.${measurement.name}`);
+  if (!shots.length) return { text: "–", weight: 0 };
+  const shot = shots.find((each) => each.job_id === finding?.job_id) ?? shots[0];
+  if (finding?.state !== "suspected") return { ...(ANSWERS[finding?.state] ?? ANSWERS.not_assessed), shot };
+  return { ...suspicionOf(shot.job.result[analysis.name], measurement, finding.value), shot };
 }
 
 /** A row for each thing that can be looked at. What is unsure and what is clear take a line each. */
 function findingsPart(visit, panes) {
-  const shots = Object.keys(EYES).map((eye) => shotsOf(visit, eye));
-  const pictured = Object.values(EYES).filter((_, index) => shots[index].length);
-  if (!pictured.length) return null;
+  const { pictured } = panes;
+  if (!pictured.length || visit.exam.triage_hidden) return null;
   const rows = analysesIn("disease", "lesions")
     .flatMap(questionsOf)
     .map((question) => ({ ...question, answers: Object.keys(EYES).map((eye) => answerFor(visit, eye, question)) }));
@@ -76,7 +58,7 @@ function findingsPart(visit, panes) {
   function cell(row, answer) {
     if (!canShow(row, answer)) return h(answer.weight ? "span.unsure" : "span.absent", answer.text);
     const layers = row.analysis.layers.map(({ name }) => name);
-    const name = `${row.label}, ${answer.shot.eye} eye: ${answer.text}`;
+    const name = `${row.label}, ${EYES[answer.shot.eye].toLowerCase()}: ${answer.text}`;
     const attributes = { type: "button", "aria-label": name, "data-key": name };
     return h(
       `button.pill.${answer.tone}`,
@@ -91,18 +73,22 @@ function findingsPart(visit, panes) {
       analysis.layers.map(({ colour }) => swatch(colour)),
       label,
     );
-  const listed = found.map((row) => [keyed(row), ...row.answers.map((answer) => cell(row, answer))]);
-  const where = pictured[1] ? "either eye" : `the ${pictured[0].toLowerCase()}`;
+  const table = found.map((row) => [keyed(row), ...row.answers.map((answer) => cell(row, answer))]);
   return part(
-    "Findings",
+    t("Findings"),
     null,
-    listed.length > 0 && figures(["", "Right", "Left"], listed),
+    table.length > 0 && figures(["", t("Right"), t("Left")], table),
     doubtLines(unsure),
-    clear.length > 0 && h("p.hint", `None found in ${where}: ${namesOf(clear)}.`),
+    clear.length > 0 && h("p.hint", leadFor(NONE_FOUND.text, pictured), `: ${namesOf(clear)}.`),
   );
 }
 
-const namesOf = (rows) => rows.map(({ label }) => label.toLowerCase()).join(", ");
+const namesOf = (rows) => listed(rows.map(({ label }) => label));
+
+const leadFor = (answer, eyes) =>
+  eyes[1]
+    ? t("{answer} in either eye", { answer })
+    : t("{answer} in the {eye}", { answer, eye: EYES[eyes[0]].toLowerCase() });
 
 function doubtLines(rows) {
   const doubts = rows.flatMap(({ label, answers }) =>
@@ -113,7 +99,10 @@ function doubtLines(rows) {
       ),
     ).map(([text, alike]) => ({
       label,
-      lead: `${text} in ${alike[1] ? "either eye" : `the ${alike[0].shot.eye} eye`}`,
+      lead: leadFor(
+        text,
+        alike.map(({ shot }) => shot.eye),
+      ),
     })),
   );
   const byLead = Object.entries(Object.groupBy(doubts, ({ lead }) => lead));
@@ -124,8 +113,8 @@ function earlierPart({ exam }, earlier, panes) {
   function row([eye, { exam: before }]) {
     const [review, history] = [currentReview(before), exam.history[eye]];
     const signed = review
-      ? ["Signed ", LEVELS[review.outcome].text.toLowerCase(), ` (${gradesOf(review, eye)})`]
-      : "Not signed";
+      ? t("Signed {outcome} ({grades})", { outcome: levelName(review.outcome), grades: gradesOf(review, eye) })
+      : t("Not signed");
     const change = history?.previous_exam_id === before.id && changeOf(history);
     return h(
       ".earlier-eye",
@@ -141,8 +130,8 @@ function earlierPart({ exam }, earlier, panes) {
         change &&
           h("p.hint", h("a", { href: `#/compare/${history.jobs.join("/")}`, "data-key": `change ${eye}` }, change)),
       ),
-      button("Beside", () => panes.showEye(eye), ".small", {
-        "aria-label": `Show the ${eye} eye beside its previous visit`,
+      button(t("Beside"), () => panes.showEye(eye), ".small", {
+        "aria-label": t("Show the {eye} beside its previous visit", { eye: EYES[eye].toLowerCase() }),
         "data-key": `beside ${eye}`,
       }),
     );
@@ -151,17 +140,26 @@ function earlierPart({ exam }, earlier, panes) {
   const note = Object.values(earlier)
     .map(({ exam: before }) => currentReview(before)?.note)
     .find(Boolean);
-  return rows.length > 0 && part("Previous visit", null, rows, note && h("p.hint", line("Its note", quoted(note))));
+  return (
+    rows.length > 0 && part(t("Previous visit"), null, rows, note && h("p.hint", line(t("Its note"), quoted(note))))
+  );
 }
 
 function changeOf({ result }) {
   if (!result) return null;
-  if (!result.alignment) return result.same_eye === false ? "Not the same eye" : "Could not be aligned";
-  const measured = analysesIn("lesions").filter(({ name }) => result[name]);
+  if (!result.alignment) return result.same_eye === false ? t("Not the same eye") : t("Could not be aligned");
+  const { measured = [], omitted = [] } = Object.groupBy(analysesIn("lesions"), ({ name }) =>
+    result[name] ? "measured" : "omitted",
+  );
+  if (!measured.length) return t("Aligned; change not measured");
   const gains = measured.filter(({ name }) => result[name].gained_mm2 > 0);
-  if (!gains.length) return measured.length ? "Aligned; see the change" : "Aligned; change not measured";
   const gain = ({ name, label }) => `${label.toLowerCase()} ${area(result[name].gained_mm2)}`;
-  return `Candidates gained: ${gains.map(gain).join(", ")}`;
+  return [
+    gains.length
+      ? t("Candidates gained: {gains}.", { gains: gains.map(gain).join(", ") })
+      : t("Nothing gained in {names}.", { names: namesOf(measured) }),
+    omitted.length > 0 && [" ", t("Not compared: {names}.", { names: namesOf(omitted) })],
+  ];
 }
 
 /** The photographs that are under neither eye. */
@@ -173,7 +171,7 @@ function othersPart({ result, jobs }) {
   const item = (job) =>
     h(
       "li",
-      h("a", { href: `#/jobs/${job.id}`, "data-key": job.id }, job.result ? placeOf(job) : "Could not be analysed"),
+      h("a", { href: `#/jobs/${job.id}`, "data-key": job.id }, job.result ? placeOf(job) : t("Could not be analysed")),
     );
-  return others.length > 0 && part("Counted for neither eye", null, h("ul.stack", others.map(item)));
+  return others.length > 0 && part(t("Counted for neither eye"), null, h("ul.stack", others.map(item)));
 }

@@ -2,6 +2,7 @@
 
 import { overlays } from "../picture/overlays.js";
 import { viewKeys } from "../stage/gestures.js";
+import { t } from "../ui/language.js";
 import { EYES } from "../ui/words.js";
 
 const LAYOUTS = [null, ...Object.keys(EYES)];
@@ -31,22 +32,22 @@ export function lookingKeys(panes, display, evidence) {
     display.set({ hidden: display.hidden.length ? [] : overlays().map(({ group }) => group) });
 
   return [
-    { keys: ["e"], does: "The evidence for each reason in turn", act: nextReason },
-    { keys: [",", "."], does: "Previous and next candidate", act: (key) => step(key === "." ? 1 : -1) },
-    { keys: ["f"], does: "Next field", act: () => panes.nextField() },
+    { keys: ["e"], does: t("The evidence for each reason in turn"), act: nextReason },
+    { keys: [",", "."], does: t("Previous and next candidate"), act: (key) => step(key === "." ? 1 : -1) },
+    { keys: ["f"], does: t("Next field"), act: () => panes.nextField() },
     {
       keys: ["v"],
-      does: "Both eyes, or one beside its previous visit",
+      does: t("Both eyes, or one beside its previous visit"),
       act: () => panes.showEye(LAYOUTS[(LAYOUTS.indexOf(panes.eye) + 1) % LAYOUTS.length]),
     },
-    { keys: ["o"], does: "Overlays off and on", act: toggleOverlays },
+    { keys: ["o"], does: t("Overlays off and on"), act: toggleOverlays },
     {
       keys: ["c"],
-      does: "Colour or red-free",
+      does: t("Colour or red-free"),
       act: () => display.set({ view: display.view === "colour" ? "red-free" : "colour" }),
     },
-    { keys: ["+", "=", "-"], shown: ["+", "-"], does: "Zoom", act: move, repeats: true },
-    { keys: ARROWS, shown: [..."←→↑↓"], does: "Pan", act: move, repeats: true },
-    { keys: ["Escape"], does: "The whole photographs", act: () => panes.pictures.forEach(({ tour }) => tour.end()) },
+    { keys: ["+", "=", "-"], shown: ["+", "-"], does: t("Zoom"), act: move, repeats: true },
+    { keys: ARROWS, shown: [..."←→↑↓"], does: t("Pan"), act: move, repeats: true },
+    { keys: ["Escape"], does: t("The whole photographs"), act: () => panes.pictures.forEach(({ tour }) => tour.end()) },
   ];
 }

@@ -1,15 +1,17 @@
 // A visit's pictures: both eyes side by side, or one eye beside its previous visit.
 
-import { photographsOfEye } from "../api/visits.js";
+import { hasEnded } from "../api/requests.js";
+import { photographsOfEye, sortedIn } from "../api/visits.js";
 import { Picture } from "../picture/picture.js";
 import { tie } from "../stage/viewpoint.js";
 import { h, redraw } from "../ui/dom.js";
-import { day, worded } from "../ui/format.js";
+import { day } from "../ui/format.js";
+import { t } from "../ui/language.js";
 import { thumbnail } from "../ui/thumbnails.js";
 import { pill } from "../ui/widgets.js";
-import { EYES, fieldName, signsOf } from "../ui/words.js";
+import { EYES, failureOf, fieldName, FIELDS, signsOf } from "../ui/words.js";
 
-const POOR = { tone: "warn", icon: "alert", text: "Poor" };
+const POOR = { tone: "warn", icon: "alert", text: t("Poor") };
 
 /** An eye's photographs in a visit, each with its `job`. */
 export function shotsOf({ result, jobs }, eye) {
@@ -40,6 +42,11 @@ export class Panes {
   update(visit, earlier) {
     [this.#visit, this.#earlier] = [visit, earlier];
     this.#draw();
+  }
+
+  /** The eyes that have a photograph. */
+  get pictured() {
+    return Object.keys(EYES).filter((eye) => this.#visit && shotsOf(this.#visit, eye).length);
   }
 
   showEye(eye) {
@@ -74,7 +81,7 @@ export class Panes {
   #current(eye) {
     const shots = shotsOf(this.#visit, eye);
     const shot = shots.find(({ job }) => job.id === this.#chosen[eye]) ?? shots[0];
-    return { slot: eye, eye, title: EYES[eye], shots, shot };
+    return { slot: eye, eye, title: EYES[eye], shots, shot, vacancy: !shot && vacancyOf(this.#visit, eye) };
   }
 
   #previous(eye, field) {
@@ -82,7 +89,14 @@ export class Panes {
     const { exam, jobs } = this.#earlier[eye];
     const [slot, shots] = [`earlier ${eye}`, shotsOf({ result: exam.result, jobs }, eye)];
     const shot = shots.find(({ job }) => job.id === this.#chosen[slot]) ?? shots.find((each) => each.field === field);
-    return { slot, eye, title: `Previous: ${day(exam.taken_at)}`, shots, shot: shot ?? shots[0], isEarlier: true };
+    return {
+      slot,
+      eye,
+      title: t("Previous: {day}", { day: day(exam.taken_at) }),
+      shots,
+      shot: shot ?? shots[0],
+      isEarlier: true,
+    };
   }
 
   #draw() {
@@ -93,8 +107,9 @@ export class Panes {
     this.pictures = panes.map(({ picture }) => picture).filter(Boolean);
     const outline = ({ job, ...sorted }) => [sorted, job.status];
     for (const pane of current) pane.before = !this.eye && this.#previous(pane.eye, pane.shot?.field);
-    const shown = panes.map(({ title, shots, shot, before }) => [
+    const shown = panes.map(({ title, shots, shot, before, vacancy }) => [
       title,
+      vacancy,
       shots.map(outline),
       shot?.job_id,
       before?.title,
@@ -106,7 +121,7 @@ export class Panes {
 
   #pictureOf({ shot: { job, eye, field }, isEarlier }) {
     const kept = this.#kept.get(job.id);
-    const label = `${isEarlier ? "Previous visit: " : ""}${fieldName(eye, field)}`;
+    const label = [isEarlier && t("Previous visit"), fieldName(eye, field)].filter(Boolean).join(": ");
     if (!kept) this.#kept.set(job.id, new Picture(this.signal, job, this.display, label, { digits: false }));
     else if (kept.job !== job) kept.update(job);
     return this.#kept.get(job.id);
@@ -123,14 +138,14 @@ export class Panes {
     tie(...this.pictures.map(({ stage }) => stage.viewpoint), alignment.affine, this.#untying.signal);
   }
 
-  #pane({ slot, eye, title, shots, shot, picture, isEarlier, before }) {
+  #pane({ slot, eye, title, shots, shot, picture, isEarlier, before, vacancy }) {
     const choose = (chosen) => {
       if (!isEarlier) return this.show(chosen);
       this.#chosen[slot] = chosen.job_id;
       this.#draw();
     };
     const caption = shot && [
-      h("a", { href: `#/jobs/${shot.job_id}`, title: "Open this photograph", "data-key": slot }, shotName(shot)),
+      h("a", { href: `#/jobs/${shot.job_id}`, title: t("Open this photograph"), "data-key": slot }, shotName(shot)),
       shot.verdict === "retake" && pill(POOR),
     ];
     const strip = shots.length > 1 && shots.map((each) => fieldButton(each, each === shot, () => choose(each)));
@@ -142,24 +157,32 @@ export class Panes {
         h("div", h("h2", title), h(".actions.marks", caption)),
         h(".strip", strip, before && earlierButton(before, () => this.showEye(eye))),
       ),
-      picture?.stage.element ?? h("p.vacant-stage", "No photograph of this eye"),
+      picture?.stage.element ?? h("p.vacant-stage", vacancy),
     );
   }
 }
 
+function vacancyOf({ exam, result, jobs }, eye) {
+  if (exam.absent_eye === eye) return t("The patient lacks this eye");
+  const isUnsorted = (job) => !failureOf(job) && !(job.result && sortedIn(result, job.id));
+  return !hasEnded(exam) && jobs.some(isUnsorted)
+    ? t("The photographs are still being checked")
+    : t("No photograph of this eye");
+}
+
 function shotName({ use, field }) {
-  if (!field) return use === "field_unknown" ? "Field unknown" : "Not the retina";
-  return `${worded(field)} field${use === "best" ? "" : ", extra shot"}`;
+  if (!field) return use === "field_unknown" ? t("Field unknown") : t("Not the retina");
+  return use === "best" ? FIELDS[field] : t("{field}, extra shot", { field: FIELDS[field] });
 }
 
 function fieldButton(shot, isShown, onclick) {
   const hasSigns = signsOf(shot.job.result.triage).length > 0;
-  const name = shotName(shot) + (hasSigns ? ", with findings" : "");
+  const name = hasSigns ? t("{shot}, with findings", { shot: shotName(shot) }) : shotName(shot);
   const attributes = { type: "button", "aria-label": name, title: name, "aria-pressed": String(isShown), onclick };
   return h(hasSigns ? "button.flagged" : "button", { ...attributes, "data-key": shot.job_id }, thumbnail(shot.job_id));
 }
 
 function earlierButton({ slot, title, shot }, onclick) {
   const attributes = { type: "button", "aria-label": title, title, "data-key": slot, onclick };
-  return h("button.before", attributes, thumbnail(shot?.job_id), h("span", "Before"));
+  return h("button.before", attributes, thumbnail(shot?.job_id), h("span", t("Before")));
 }

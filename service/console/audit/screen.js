@@ -1,0 +1,110 @@
+// @ts-check
+// Who has read or changed what, newest first.
+
+import { identifierOf, learnPatients } from "../api/patients.js";
+import { filled, post } from "../api/requests.js";
+import { FOLLOW_UP_STATES } from "../follow-up/record.js";
+import { choiceField, dayFields, listing, periodOf, searchBox, table } from "../lists/listing.js";
+import { h, redraw } from "../ui/dom.js";
+import { instant, line } from "../ui/format.js";
+import { rich, t } from "../ui/language.js";
+import { emptyState, heading, labelled, quoted } from "../ui/widgets.js";
+
+/** @import { AuditEntry } from "api" */
+/** @import { Filters } from "../lists/queue-filters.js" */
+
+/** An action that is not here is shown by its code. @type {Record<string, string>} */
+const ACTIONS = {
+  create_exam: t("Opened a visit"),
+  add_exam_images: t("Added photographs"),
+  create_job: t("Sent a photograph"),
+  get_exam: t("Looked at a visit"),
+  get_job: t("Looked at a photograph"),
+  get_artifact: t("Fetched a photograph's file"),
+  get_report: t("Fetched a report"),
+  get_patient: t("Looked up a patient"),
+  list_exams: t("Listed visits"),
+  search_exams: t("Searched visits"),
+  list_jobs: t("Listed photographs"),
+  search_jobs: t("Searched photographs"),
+  search_patients: t("Searched patients"),
+  take_next_exam: t("Was offered a visit"),
+  review: t("Signed a visit"),
+  correct: t("Made a correction"),
+  pass: t("Passed a visit to an arbitrator"),
+  follow_up_changed: t("Recorded a follow-up"),
+  ...Object.fromEntries(
+    Object.entries(FOLLOW_UP_STATES).map(([state, text]) => [
+      `follow_up_${state}`,
+      `${t("Follow-up")}: ${text.toLowerCase()}`,
+    ]),
+  ),
+  export_patient: t("Exported a patient's data"),
+  delete: t("Deleted a record"),
+};
+
+/** @param {AuditEntry} entry */
+function row({ at, actor, name, action, record_id: recordId, exam_id: examId, patient_id: patientId, site }) {
+  const patient = identifierOf({ patient_id: patientId });
+  return [
+    instant(at),
+    [quoted(name ?? actor), h("p.hint", line(name && quoted(actor), site && quoted(site)))],
+    ACTIONS[action] ?? h("code", action),
+    h(
+      ".actions",
+      patientId &&
+        (patient
+          ? h("a", { href: `#/patients/${patientId}` }, quoted(patient))
+          : h("span.absent", t("Erased patient"))),
+      examId
+        ? h("a", { href: `#/exams/${examId}` }, t("Visit"))
+        : recordId !== patientId && recordId && h("code", recordId),
+    ),
+  ];
+}
+
+/** @param {Filters} filters */
+const fields = (filters) => [
+  labelled(t("Person"), searchBox("person", filters, t("Exact"))),
+  choiceField(t("Action"), "action", ACTIONS, filters),
+  dayFields(filters),
+];
+
+/**
+ * @param {AbortSignal} signal
+ * @param {string} [patientId] for the trail of one patient
+ */
+export function auditScreen(signal, patientId) {
+  const whose = h("p.hint");
+
+  /** @type {(filters: Filters, paging: object) => Promise<unknown>} */
+  function load({ from, to, ...others }, paging) {
+    const [since, until] = periodOf({ from, to });
+    return post("/v1/audit/search", {
+      json: filled({ ...others, ...paging, since, until, patient_id: patientId }),
+      signal,
+    });
+  }
+
+  /** @type {(rows: HTMLElement, entries: AuditEntry[]) => Promise<void>} */
+  async function draw(rows, entries) {
+    const own = { patient_id: patientId };
+    await learnPatients([own, ...entries], signal);
+    redraw(
+      whose,
+      identifierOf(own),
+      () => patientId && rich("Only for {patient}", { patient: quoted(identifierOf(own) ?? t("Erased patient")) }),
+    );
+    redraw(
+      rows,
+      entries.map((entry) => [entry.id, identifierOf(entry)]),
+      () =>
+        entries.length
+          ? table([t("When"), t("Who"), t("Action"), t("Concerning")], entries.map(row))
+          : emptyState(t("Nothing is recorded"), t("Widen the filters.")),
+    );
+  }
+
+  const list = listing(signal, "audit", { fields, load, draw });
+  return h(".page.list.audit", h("header.page-head", h("div", heading(t("Audit trail")), whose)), list.form, list.body);
+}

@@ -1,0 +1,44 @@
+"""The console's catalogues are whole, and the page speaks the browser's language or the one chosen."""
+
+import re
+
+import polib
+import pytest
+from playwright.sync_api import expect
+
+from core.analyses.quality.reasons import ADVICE
+from core.language import language
+from core.pipeline.triage_rule import SIGN_REASONS
+from service.console_messages import FOLDER, TAGS, messages_in
+from tests.console.driving import drop, grey_jpeg, sign_in, title
+from tests.console.messages import template
+
+
+def gaps(sentence):
+    return set(re.findall(r"\{\w+\}", sentence))
+
+
+@pytest.mark.parametrize("tag", TAGS[1:])
+def test_every_sentence_is_translated_with_its_gaps_and_none_is_left_over(tag):
+    translations, wanted = messages_in(tag).translations, template()
+    assert [english for english in wanted if english not in translations] == []
+    for english, plural in wanted.items():
+        forms = translations[english] if plural else [translations[english]]
+        assert all(gaps(form) == gaps(english) for form in forms), english
+    assert {entry.msgid for entry in polib.pofile(str(FOLDER / f"{tag}.po")) if not entry.msgctxt} <= set(wanted)
+    assert {*(f"advice.{code}" for code in ADVICE), *(f"reason.{each.code}" for each in SIGN_REASONS)} <= {
+        *translations
+    }
+
+
+def test_a_spanish_browser_is_spoken_to_in_spanish_until_english_is_chosen(new_page, client):
+    page = sign_in(new_page(locale="es-MX"), client)
+    expect(title(page)).to_have_text("Nueva visita")
+    page.keyboard.type("P-1")
+    drop(page, {"1.jpg": grey_jpeg(), "2.txt": b"Not a picture.", "3.txt": b"Nor is this."})
+    banner = page.locator(".verdict")
+    expect(banner).to_contain_text("Repetir" + language("es").advice("not_fundus", ""))
+    expect(banner).to_contain_text("Se rechazaron 2 archivos.")
+    assert page.evaluate("document.documentElement.lang") == "es"
+    page.get_by_label("Idioma").select_option("en")
+    expect(banner).to_contain_text("Retake" + ADVICE["not_fundus"])

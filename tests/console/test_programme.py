@@ -1,0 +1,133 @@
+"""A programme's day at two sites, and what a one-room clinic is spared."""
+
+import re
+import zipfile
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.console.driving import (
+    announcements,
+    answer,
+    button,
+    drop,
+    from_menu,
+    grey_jpeg,
+    left_jpeg,
+    link,
+    next_patient,
+    open_visit,
+    patient_box,
+    post_visit,
+    region,
+    right_jpeg,
+    sign_in,
+    tabs,
+    title,
+    type_keys,
+    verdict,
+)
+from tests.console.programme import staff_of
+
+
+def grade(page, keys):
+    expect(page.locator(".stage-caption")).to_have_text(["Colour", "Colour"])
+    type_keys(page, [*keys, "Enter"])
+
+
+@pytest.mark.slow
+def test_a_day_from_capture_through_arbitration_to_an_attended_referral(new_page, service, clinic):
+    staff = staff_of(service, clinic)
+    north, south, first, second, third, officer = (sign_in(new_page(), client) for client in staff.values())
+    for page, patient in ((north, "N-1"), (south, "S-1")):
+        patient_box(page).fill(patient)
+        page.locator("summary", has_text="More").click()
+        page.get_by_label("Name").fill(f"Sample, {patient}")
+        drop(page, {"right.jpg": right_jpeg(), "left.jpg": left_jpeg()})
+        expect(verdict(page)).to_contain_text("May leave")
+        next_patient(page)
+    link(south, "Visits").click()
+    expect(south.locator("tbody strong")).to_have_text(["S-1"])
+
+    first.get_by_label("Site").select_option("north")
+    button(first, "Start grading").click()
+    expect(title(first)).to_have_text("N-1")
+    type_keys(first, "w")
+    first.keyboard.type("First opinion")
+    first.keyboard.press("Escape")
+    grade(first, "0n3n")
+    expect(announcements(first)).to_contain_text("Another person reads it next.")
+
+    second.get_by_label("Show").select_option("second_reading")
+    expect(second.locator("tbody strong")).to_have_text(["N-1"])
+    button(second, "Start grading").click()
+    expect(region(second, "Decision")).to_contain_text("Second reading. The first is hidden from you.")
+    assert not re.search("First opinion|First reader|Follow-up", second.locator("main").inner_text())
+    grade(second, "0n2n")
+    expect(title(second)).to_have_text("Visits")
+
+    third.get_by_label("Show").select_option("arbitration")
+    button(third, "Start grading").click()
+    expect(region(third, "Earlier decisions").locator(".pill")).to_have_text(["Refer", "Urgent"])
+    third.get_by_label("Note").fill("Moderate only")
+    third.keyboard.press("Escape")
+    grade(third, "0n2nr")
+    answer(third, "Sign")
+    expect(announcements(third)).to_contain_text("You have just signed N-1")
+
+    link(south, "Follow-up").click()
+    expect(south.get_by_text("Nobody to show")).to_be_visible()
+    link(north, "Follow-up").click()
+    button(north, "Record").click()
+    north.get_by_label("Due").fill("2020-01-01")
+    answer(north, "Save")
+    expect(north.locator("tbody tr")).to_contain_text(re.compile("N-1.*Refer.*Overdue"))
+    with north.expect_download() as started:
+        button(north, "Spreadsheet").click()
+    assert "N-1" in started.value.path().read_text()
+    button(north, "Record").click()
+    north.get_by_label("What has happened").select_option("attended")
+    answer(north, "Save")
+    expect(north.get_by_text("Nobody to show")).to_be_visible()
+    (exam,) = staff["North camera"].get("/v1/exams").json()["data"]
+    assert (exam["site"], exam["review"]["reviewer"], exam["standing"]["level"]) == ("north", "Third reader", "refer")
+    assert (exam["follow_up"]["kind"], exam["follow_up"]["state"]) == ("referral", "attended")
+
+    link(third, "Statistics").click()
+    expect(region(third, "Visits by site").locator("tr")).to_have_text([re.compile("north.*1"), re.compile("south.*1")])
+    agreement = region(third, "Agreement with the final outcome")
+    expect(agreement.get_by_role("row", name="First reader")).to_contain_text("0% 0 of 1")
+    expect(agreement.get_by_role("row", name="Second reader")).to_contain_text("100% 1 of 1")
+
+    expect(tabs(officer)).to_have_text(["Visits", "Photographs", "Statistics", "Audit trail"])
+    officer.get_by_label("Action").select_option("review")
+    expect(officer.locator("tbody tr")).to_contain_text(["Third reader", "Second reader", "First reader"])
+    link(officer, "N-1").first.click()
+    expect(officer.locator(".page-head")).to_contain_text("Sample, N-1")
+    with officer.expect_download() as started:
+        button(officer, "Export").click()
+    assert any(name.endswith(".pdf") for name in zipfile.ZipFile(started.value.path()).namelist())
+
+
+def test_a_grader_passes_a_visit_on_and_another_is_told_who_has_one(new_page, service, clinic):
+    staff = staff_of(service, clinic)
+    exam = post_visit(staff["North camera"], grey_jpeg(), patient="N-1")
+    first, third = (sign_in(new_page(), staff[name]) for name in ("First reader", "Third reader"))
+    button(first, "Start grading").click()
+    expect(title(first)).to_have_text("N-1")
+    open_visit(third, exam)
+    expect(region(third, "Decision")).to_contain_text("First reader is reading this visit now.")
+    from_menu(first, "Visit", "Pass to an arbitrator")
+    first.get_by_label("What should the arbitrator look at?").fill("Is this an eye?")
+    answer(first, "Pass on")
+    expect(announcements(first)).to_contain_text("You have passed N-1")
+    expect(region(third, "Decision")).to_contain_text("Passed on by First reader: Is this an eye?")
+
+
+def test_a_one_room_clinic_sees_no_sites_or_stages(grader, client):
+    page, exam = grader, post_visit(client, grey_jpeg(), patient="P-1")
+    expect(tabs(page)).to_have_text(["Capture", "Visits", "Follow-up", "Photographs"])
+    for address in ("#/capture", "#/visits", "#/follow-up", f"#/exams/{exam['id']}"):
+        page.goto(f"/{address}")
+        expect(page.locator("main").locator("select, .sidebar").last).to_be_visible()
+        assert not re.search("Site|rbitrat|econd reading", page.locator("main").text_content())
