@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.faults.traffic import Finding, await_end, photograph, post
 from tests.kit.programs import Service
 
-_REVIEW = {"outcome": "routine"}
+_REVIEW = {"outcome": "refer"}
 
 
 def other_clinic(service: Service) -> Finding:

@@ -34,6 +34,8 @@ def instance(pixels=NOISE, **attributes):
 class Programme:
     """`get`, `post`, `patch` and `delete` return the reply's JSON, and fail unless its status is the one expected."""
 
+    kinds = KINDS
+
     def __init__(self, api, clinic, **key):
         self.api, self.clinic = api, clinic
         self.store = api.app.state.shared.store
@@ -41,7 +43,7 @@ class Programme:
             self.headers = {"Authorization": f"Bearer {create_key(connection, clinic, **key)}"}
 
     def colleague(self, role, name=None, **key):
-        return Programme(self.api, self.clinic, role=role, name=name, **key)
+        return type(self)(self.api, self.clinic, role=role, name=name, **key)
 
     def connect(self, listener):
         """Deliveries are then recorded. They stay queued, unless the test works their lane."""
@@ -93,7 +95,7 @@ class Programme:
         return {each["id"]: each["patient"] for each in self.post("/v1/patients/search", patient=prefix)["data"]}
 
     def work(self, lane="analysis"):
-        runner = Runner(self.store, KINDS, lane, "test")
+        runner = Runner(self.store, self.kinds, lane, "test")
         while runner.work_once():
             pass
 
