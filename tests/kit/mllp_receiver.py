@@ -24,6 +24,13 @@ def parsed(message):
     return parse_message(message.decode(), find_groups=False)
 
 
+def summary_of(message):
+    """The report's number, its patient, its status and the code of its outcome."""
+    read = parsed(message)
+    parts = read.obr.obr_3.ei_1, read.pid.pid_3.cx_1, read.obr.obr_25, read.obx[0].obx_5
+    return tuple(part.to_er7().partition("^")[0] for part in parts)
+
+
 def self_signed(folder):
     """A file with a certificate for loopback, and its key."""
     pem = folder / "receiver.pem"

@@ -1,20 +1,20 @@
 """An exam's report over HTTP, and on its way to a PACS."""
 
 import io
+from itertools import pairwise
 
 import pydicom
 import pytest
-import sqlalchemy as sa
 
-from store.tables import records
+from store.clinics import update_clinic
+from store.sites import add_site
 from tests.kit.dicom_checks import validator_errors
 from tests.kit.exudative import exudative_retina
 from tests.kit.listener import listening
 from tests.kit.made_retinas import jpeg, photographed, retina
 from tests.kit.made_visits import Fhir, pages_of
 from tests.kit.programme import address, instance, left_eye
-from worker.runner import Runner
-from worker.wiring import KINDS
+from tests.kit.transfers import deliveries_to, drop_transfers, transfer
 
 HEADER = {"PatientID": "P-7", "SpecificCharacterSet": "ISO_IR 192", "PatientName": "Δοκιμή^Жанна"}
 
@@ -24,7 +24,8 @@ def fetch(programme, exam, name="report.pdf"):
 
 
 def report(programme, exam):
-    pdf, fhir = (programme.request("GET", path) for path in programme.read(exam)["artifacts"].values())
+    listed = programme.read(exam)["artifacts"]
+    pdf, fhir = (programme.request("GET", listed[name]) for name in ("report.pdf", "report.fhir.json"))
     assert (pdf.headers["Content-Type"], fhir.headers["Content-Type"]) == ("application/pdf", "application/fhir+json")
     return " ".join(pages_of(pdf.content)), Fhir(fhir.content)
 
@@ -33,51 +34,67 @@ def dicom_exam(programme, **header):
     return programme.exam(instance(photographed(retina(), side=700)[0], **HEADER | header))
 
 
-def to_pacs(programme, exam):
-    return {each["review_id"]: each for each in programme.read(exam)["deliveries"] if each["target"] == "pacs"}
-
-
 def documents(programme, pacs):
     """Does the waiting transfers, and gives the reports that the PACS has got."""
-    runner = Runner(programme.store, KINDS, "transfer", "test")
-    while runner.work_once():
-        pass
+    transfer(programme)
     parts = (part for each in pacs.requests for part in each.body.split(b"Content-Type: application/dicom\r\n\r\n")[1:])
     return [part.rpartition(b"\r\n--")[0] for part in parts if b"%PDF-" in part]
 
 
 @pytest.fixture
 def pacs(programme):
-    # Other tests share this store, and leave transfers that are not meant to be made.
-    with programme.store.transaction() as transaction:
-        for left in transaction.connection.scalars(sa.select(records.c.id).filter_by(lane="transfer")).all():
-            transaction.cancel(left)
+    drop_transfers(programme)
     with listening() as listener:
         yield listener
 
 
-def test_a_report_is_final_while_its_review_holds_and_shows_what_the_signer_saw(programme):
-    exam = programme.exam(left_eye(), patient="P-1", reference="First", protocol="one-field")
+def test_a_report_is_final_while_its_review_holds_and_keeps_it_in_view_afterwards(programme):
+    exam = programme.exam(left_eye(), patient="P-1", reference="First", protocol="one-field", referrer="Dr Four")
     text, fhir = report(programme, exam)
-    assert ("PRELIMINARY" in text, "Photographs received" in text, fhir.report["status"]) == (True, True, "preliminary")
+    assert ("PRELIMINARY" in text, "Dr Four" in text, fhir.report["status"]) == (True, True, "preliminary")
 
-    programme.colleague("grader", "Grader Two").sign(exam, "refer", eyes={"left": {"retinopathy_grade": 2}})
-    signed = fetch(programme, exam).content
+    grader = programme.colleague("grader", "Grader Two")
+    grader.sign(exam, "urgent", eyes={"left": {"retinopathy_grade": 4}}, due_on="2031-03-09")
     text, fhir = report(programme, exam)
-    assert all(words in text for words in ("FINAL", "Outcome: Refer", "Signed by Grader Two", "Moderate", "First"))
-    assert (fhir.report["status"], fhir.outcome) == ("final", "refer")
-    programme.patch(exam, protocol="two-field")
-    assert fetch(programme, exam).content == signed
-    programme.work()
-    assert fetch(programme, exam).content == signed
+    assert all(words in text for words in ("FINAL", "Grader Two", "Proliferative", "First", "9 March 2031"))
+    assert (fhir.report["status"], fhir.outcome) == ("final", "urgent")
     programme.patch(exam, reference="Second")
-    assert report(programme, exam)[0] == text.replace("First", "Second")
+    text, fhir = report(programme, exam)
+    assert ("Second" in text, "First" in text, fhir.report["status"]) == (True, False, "amended")
+
+    programme.patch(exam, protocol="two-field")
+    programme.work()
+    text, fhir = report(programme, exam)
+    assert all(words in text for words in ("PRELIMINARY", "Grader Two", "Proliferative", "9 March 2031"))
+    assert (fhir.report["status"], fhir.outcome) == ("preliminary", "urgent")
 
     programme.patch(exam, patient="P-2")
-    text, fhir = report(programme, exam)
-    assert all(words in text for words in ("PRELIMINARY", "no longer holds", "P-2", "Second", "disc is missing"))
-    assert not any(words in text for words in ("P-1", "Grader Two", "Moderate"))
-    assert fhir.report["status"] == "preliminary"
+    text, _ = report(programme, exam)
+    assert "PRELIMINARY" in text and "P-2" in text
+    assert not any(words in text for words in ("P-1", "Second", "Grader Two", "Proliferative", "2031"))
+
+
+def test_the_letter_needs_a_signature_and_takes_the_site_s_letterhead_and_language(programme):
+    with programme.store.database.write() as connection:
+        add_site(connection, programme.clinic, "Norte", language="es", telephone="555 0100")
+    exam = programme.exam(patient="P-1", site="Norte")
+    assert ("letter.pdf" in exam["artifacts"], fetch(programme, exam, "letter.pdf").json()["code"]) == (
+        False,
+        "not_signed",
+    )
+    programme.sign(exam, "refer", due_on="2031-03-09")
+    assert "letter.pdf" in programme.read(exam)["artifacts"]
+    for query, day in (("", "9 de marzo de 2031"), ("?language=en", "9 March 2031")):
+        (page,) = pages_of(fetch(programme, exam, f"letter.pdf{query}").content)
+        assert all(words in page for words in ("Norte", "555 0100", day))
+    assert fetch(programme, exam, "letter.pdf?language=../es").status_code == 422
+
+
+def test_another_issuer_s_identifier_is_not_filed_under_the_clinic_s_system(programme):
+    with programme.store.database.write() as connection:
+        update_clinic(connection, programme.clinic, identifier_system="urn:test:own", issuer="Own")
+    exams = (programme.exam(patient="P-1"), programme.exam(patient="P-1", issuer="Another"))
+    assert [b"urn:test:own" in fetch(programme, each, "report.fhir.json").content for each in exams] == [True, False]
 
 
 def test_a_report_waits_for_the_analyses_and_is_audited_and_not_for_cameras(programme):
@@ -123,36 +140,61 @@ def test_a_canceled_exam_keeps_its_sick_eye_in_the_queue(programme, elsewhere):
     assert report(programme, exam)[1].outcome == "refer"
 
 
-def test_the_signed_report_goes_into_the_study_once_for_each_review(programme, pacs, tmp_path):
+def test_a_report_goes_into_the_study_and_each_later_one_names_the_one_before(programme, pacs, tmp_path):
     exam = dicom_exam(programme, StudyInstanceUID="2.25.7", PatientBirthDate="19610503", AccessionNumber="A1")
     programme.connect(pacs)
-    first = programme.sign(exam, "urgent")
+    programme.sign(exam, "refer")
     (content,) = documents(programme, pacs)
-    assert validator_errors(content, tmp_path) == []
     document = pydicom.dcmread(io.BytesIO(content))
-    assert {name: document[name].value for name in HEADER} == HEADER
-    assert (document.StudyInstanceUID, document.AccessionNumber, document.Modality) == ("2.25.7", "A1", "DOC")
     assert document.EncapsulatedDocument[: document.EncapsulatedDocumentLength] == fetch(programme, exam).content
-    assert "Name: Δοκιμή, Жанна Born: 3 May 1961" in report(programme, exam)[0]
-
-    programme.post(f"{address(to_pacs(programme, exam)[first['id']])}/retry")
+    assert all(words in report(programme, exam)[0] for words in ("Δοκιμή", "Жанна", "3 May 1961"))
+    programme.post(f"{address(deliveries_to(programme, 'pacs')[-1])}/retry")
     assert documents(programme, pacs) == [content, content]
-    programme.sign(exam, "routine")
-    second = pydicom.dcmread(io.BytesIO(documents(programme, pacs)[2]))
-    assert second.SOPInstanceUID != document.SOPInstanceUID
-    assert second.SeriesDescription == "Fundusight signed report 2 - ROUTINE"
-    assert "It replaces every earlier report" in pages_of(second.EncapsulatedDocument)[0]
+
+    programme.sign(exam, "urgent")
+    transfer(programme)
+    programme.delete(address(exam))
+    contents = documents(programme, pacs)[1:]
+    assert [validator_errors(each, tmp_path) for each in contents] == [[]] * 3
+    series = [pydicom.dcmread(io.BytesIO(each)) for each in contents]
+    titles = [(each.InstanceNumber, each.DocumentTitle.partition(" - ")[2]) for each in series]
+    assert titles == [(1, "final - REFER"), (2, "amended - URGENT"), (3, "withdrawn")]
+    assert len({each.SOPInstanceUID for each in series}) == 3
+    for earlier, later in pairwise(series):
+        assert {name: later[name].value for name in HEADER} == HEADER
+        assert (later.StudyInstanceUID, later.AccessionNumber, later.Modality) == ("2.25.7", "A1", "DOC")
+        (named,) = later.PredecessorDocumentsSequence[0].ReferencedSeriesSequence
+        assert named.SeriesInstanceUID == earlier.SeriesInstanceUID == later.SeriesInstanceUID
+        assert named.ReferencedSOPSequence[0].ReferencedSOPInstanceUID == earlier.SOPInstanceUID
 
 
-def test_nothing_is_filed_that_no_longer_holds_or_under_a_header_that_was_wrong(programme, pacs):
+def test_a_withdrawal_keeps_the_bytes_of_a_header_that_misnames_its_character_set(programme, pacs):
+    picture = photographed(retina(), side=700)[0]
+    exam = programme.exam(instance(picture, SpecificCharacterSet="ISO_IR 192", PatientID=b"Jos\xe9-1"))
+    programme.connect(pacs)
+    programme.sign(exam)
+    transfer(programme)
+    programme.patch(exam, patient="P-8")
+    assert [b"Jos\xe9-1" in each for each in documents(programme, pacs)] == [True, True]
+
+
+def test_a_site_s_own_pacs_can_take_only_the_signed_report(programme, pacs):
+    with programme.store.database.write() as connection:
+        update_clinic(connection, programme.clinic, pacs_url=f"{pacs.url}/shared")
+        add_site(connection, programme.clinic, "north", pacs_url=f"{pacs.url}/north", pacs_signed_only=True)
+    exam = programme.exam(instance(photographed(retina(), side=700)[0], **HEADER), site="north")
+    programme.sign(exam)
+    assert len(documents(programme, pacs)) == 1
+    assert [each.path for each in pacs.requests] == ["/north/studies"]
+
+
+def test_nothing_is_filed_under_a_header_that_was_wrong(programme, pacs):
     exam, without_study = dicom_exam(programme), programme.exam()
     programme.connect(pacs)
     programme.sign(without_study)
-    followed, outdated = programme.sign(exam), programme.sign(exam, "refer")
+    programme.sign(exam)
     programme.patch(exam, patient="P-8")
     programme.sign(exam)
     assert documents(programme, pacs) == []
-    statuses = {review_id: each["status"] for review_id, each in to_pacs(programme, exam).items()}
-    assert statuses == {followed["id"]: "canceled", outdated["id"]: "canceled"}
-    assert to_pacs(programme, without_study) == {}
+    assert [each["status"] for each in deliveries_to(programme, "pacs")] == ["canceled"]
     assert "Δοκιμή" not in report(programme, exam)[0]
