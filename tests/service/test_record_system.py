@@ -2,12 +2,13 @@
 
 import base64
 import random
-import time
+from contextlib import suppress
 
 import httpx
+import psutil
 import pytest
 
-from tests.kit.deployments import default_on
+from tests.kit.deployments import default_on, role_process
 from tests.kit.fhir_server import FhirServer
 from tests.kit.listener import listening, reply
 from tests.kit.made_retinas import jpeg
@@ -138,13 +139,18 @@ def test_through_outages_and_kills_the_record_system_ends_with_each_visit_s_late
             pass_on(request)
             return reply(502)
 
-        def crash():
+        def kill_workers():
+            for worker in wait_until(lambda: role_process(service, "transfer")).children():
+                with suppress(psutil.NoSuchProcess):
+                    worker.kill()
+
+        def kill_all():
             service.kill()
             service.start()
 
         exams = {visit(client, f"P-{number}"): (f"P-{number}", None, 0) for number in range(12)}
         for turn, weather in enumerate([pass_on, lambda _: reply(503), lose_the_answer, pass_on] * 2):
-            gate.answer = weather
+            gate.answer, seen = weather, len(gate.requests)
             for exam in chance.sample(list(exams), 6):
                 patient, _, editions = exams[exam]
                 if editions and chance.random() < 0.3:
@@ -153,10 +159,8 @@ def test_through_outages_and_kills_the_record_system_ends_with_each_visit_s_late
                 outcome = chance.choice(["urgent", "refer", "ungradable"])
                 sign(client, exam, outcome)
                 exams[exam] = patient, outcome, editions + 1
-            seen = len(gate.requests)
             wait_until(lambda seen=seen: len(gate.requests) > seen)
-            time.sleep(chance.uniform(0, 0.5))
-            crash()
+            kill_all() if turn in (2, 5) else kill_workers()
         assert service.run("clinics", "record", clinic, gate.url).returncode == 0
         await_deliveries(client)
     expected = [(p, "amended" if n > 1 else "final", outcome.upper()) for p, outcome, n in exams.values() if outcome]

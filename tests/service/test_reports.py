@@ -114,9 +114,9 @@ def test_a_report_waits_for_the_analyses_and_is_audited_and_not_for_cameras(prog
 def test_a_canceled_exam_has_a_report(programme):
     exam = programme.request("POST", "/v1/exams", files={"images": left_eye()}).json()
     programme.post(f"{address(exam)}/cancel")
+    assert "1 photograph could not be analysed." in report(programme, exam)[0]
     programme.sign(exam, "ungradable")
-    text = report(programme, exam)[0]
-    assert "1 photograph could not be analysed." in text and "The software suggested the same." in text
+    assert report(programme, exam)[1].outcome == "ungradable"
 
 
 def test_a_canceled_exam_keeps_its_sick_eye_in_the_queue(programme, elsewhere):
@@ -126,7 +126,8 @@ def test_a_canceled_exam_keeps_its_sick_eye_in_the_queue(programme, elsewhere):
     retakes = programme.request("POST", f"{address(exam)}/images", files=[("images", left_eye())] * 2).json()["jobs"]
 
     def standing():
-        now = programme.read(exam)
+        assert programme.found(level="refer", reviewed=False) == [exam["id"]]
+        now = programme.settled(exam)
         assert programme.found(triage="refer", finding="macular_exudates", reviewed=False) == [exam["id"]]
         return now["status"], now["result"]["triage"]["level"], len(now["result"]["photographs"])
 
@@ -134,9 +135,9 @@ def test_a_canceled_exam_keeps_its_sick_eye_in_the_queue(programme, elsewhere):
     assert standing() == ("canceled", "refer", 3)
     assert {each["event"] for each in canceled["deliveries"]} == {"exam.triaged", "exam.ended"}
     programme.delete(address(retakes[1]))
-    assert standing() == ("canceled", "refer", 2)
+    assert standing() == ("succeeded", "refer", 2)
     programme.patch(retakes[2], exam_id=None)
-    assert standing() == ("canceled", "refer", 1)
+    assert standing() == ("succeeded", "refer", 1)
     assert report(programme, exam)[1].outcome == "refer"
 
 

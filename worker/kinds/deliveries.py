@@ -3,6 +3,7 @@
 Each is tried until it arrives. A visit's reports reach each system in the order in which they were issued.
 """
 
+from dataclasses import replace
 from datetime import timedelta
 
 from clinical.deliveries import DeliveryInput, input_of
@@ -44,7 +45,9 @@ def deliver(store: Store, delivery: Record) -> Outcome:
         if not _send(store, settings, delivery, given):
             return Outcome(status="canceled")
     except RemoteError as error:
-        return attempts.failed(error, _PATIENCE_IF_REPLACED if replaced and error.code == "refused" else _PATIENCE)
+        failed = attempts.failed(error, _PATIENCE_IF_REPLACED if replaced and error.code == "refused" else _PATIENCE)
+        # This attempt ran to its end, so the delivery was not what killed any earlier worker.
+        return replace(failed, columns={**failed.columns, "crashes": 0})
     except RefusedError as error:
         if error.code != "not_ready":
             raise
