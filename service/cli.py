@@ -14,6 +14,7 @@ from store.errors import OUTAGES, RefusedError
 # In `service.commands`: a function, or a group of them.
 _COMMANDS = {
     "analyze": "analyze:analyze",
+    "validate": "validate:validate",
     "serve": "serve:serve",
     "worker": "serve:worker",
     "train-spectral": "train_spectral:train_spectral",

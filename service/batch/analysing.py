@@ -1,27 +1,24 @@
 """Runs the pipeline over many files, a process for each core."""
 
-import multiprocessing
-import os
 import shutil
-import signal
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, ThreadPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
 
 from core.errors import AnalysisError
 from core.exports.catalogue import artifacts_of
 from core.exports.table import RESULT_COLUMNS, Row, result_cells
 from core.imaging.decoding import inspect
+from core.imaging.photograph import Header
 from core.pipeline import running
 from core.pipeline.analysed import AnalysedPhotograph
 from core.pipeline.options import Options
 from service.batch.finding import Found
+from service.batch.processes import CRASHED, in_processes
 from store.settings import Settings
-from worker.processes import exit_with_parent
 
 COLUMNS = ("file", "frame", "status", *RESULT_COLUMNS, "results", "error_code", "error")
 _WRITERS = 2
@@ -39,45 +36,16 @@ class Plan:
 
 
 def analyse_files(files: list[Found], plan: Plan, processes: int) -> Iterator[list[Row]]:
-    """Each file's rows, as it ends. With a pool for each process, a file that kills one fails alone."""
-    waiting = deque(files)
-    running: dict[Future[list[Row]], tuple[Found, ProcessPoolExecutor]] = {}
-
-    def start_next(pool: ProcessPoolExecutor) -> None:
-        if waiting:
-            found = waiting.popleft()
-            running[pool.submit(_analyse_file, found, plan)] = found, pool
-        else:
-            pool.shutdown()
-
-    for _ in range(min(processes, len(files))):
-        start_next(_new_pool())
-    while running:
-        for future in wait(running, return_when=FIRST_COMPLETED).done:
-            found, pool = running.pop(future)
-            try:
-                rows = future.result()
-            except BrokenProcessPool:
-                rows, pool = [_failure("worker_crashed", "The analysis crashed on this file.")], _new_pool()
-            start_next(pool)
-            yield [{"file": str(found.path)} | row for row in rows]
-
-
-def _new_pool() -> ProcessPoolExecutor:
-    # Forked, so that the libraries are imported only once.
-    return ProcessPoolExecutor(1, multiprocessing.get_context("fork"), _start_process, (os.getpid(),))
-
-
-def _start_process(parent_pid: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    exit_with_parent(parent_pid)
+    """Each file's rows, as it ends."""
+    crashed = [_failure("worker_crashed", CRASHED)]
+    for found, rows in in_processes(partial(_analyse_file, plan=plan), files, processes, if_crashed=crashed):
+        yield [{"file": str(found.path)} | row for row in rows]
 
 
 def _analyse_file(found: Found, plan: Plan) -> list[Row]:
     """A row for each different frame."""
     try:
-        _check_size(found.path, plan.settings.max_upload_bytes)
-        header = inspect(found.path, max_pixels=plan.settings.max_pixels)
+        header = inspected(found.path, plan.settings)
     except AnalysisError as error:
         skipped = error.code == "unsupported_format" and not found.should_be_a_photograph()
         return [_failure(error.code, error.message) | ({"status": "skipped"} if skipped else {})]
@@ -91,9 +59,11 @@ def _analyse_file(found: Found, plan: Plan) -> list[Row]:
     return [_analyse_frame(found.path, index, found.results / f"frame-{index}", plan) for index in frames]
 
 
-def _check_size(path: Path, limit: int) -> None:
-    if path.stat().st_size > limit:
+def inspected(path: Path, settings: Settings) -> Header:
+    """Under the limits that an upload has."""
+    if path.stat().st_size > (limit := settings.max_upload_bytes):
         raise AnalysisError("upload_too_large", f"The file is too large: the limit is {limit / 1e6:g} MB.")
+    return inspect(path, max_pixels=settings.max_pixels)
 
 
 def _analyse_frame(path: Path, frame_index: int, folder: Path, plan: Plan) -> Row:

@@ -49,6 +49,11 @@ def find_files(paths: list[Path], out: Path) -> list[Found]:
     return list(found.values())
 
 
+def names_in(folder: Path) -> list[str]:
+    """Every file's path from the folder, even if it is a link to another."""
+    return [file.relative_to(folder).as_posix() for file in _search(folder, set())]
+
+
 def _walk(paths: list[Path]) -> Iterator[tuple[Path, Path, bool]]:
     searched: set[Path] = set()
     for path in paths:

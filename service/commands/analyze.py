@@ -1,20 +1,20 @@
 """`fundusight analyze`."""
 
 import inspect
+import sys
 from collections import Counter
 from os.path import realpath
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
-from rich.console import Console
-from rich.progress import track
 
 from core.exports.table import Row, write_csv
 from core.pipeline.catalogue import DECLARED, LAYERS
 from core.pipeline.options import NAMES, Options
 from service.batch.analysing import COLUMNS, Plan, analyse_files
 from service.batch.finding import find_files
+from service.batch.processes import with_progress
 from service.commands.cores import usable_cores
 from store.errors import RefusedError
 from store.settings import Settings
@@ -43,16 +43,14 @@ def analyze(
     if not files:
         raise RefusedError("not_found", "There are no files in the folders given.")
     out.mkdir(parents=True, exist_ok=True)
-    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     ended = analyse_files(files, plan, workers or usable_cores())
     rows: list[Row] = []
     try:
-        # A thread that refreshed the bar might hold a lock at the moment of a fork.
-        for new_rows in track(ended, "Analysing", total=len(files), console=console, auto_refresh=False):
+        for new_rows in with_progress(ended, len(files)):
             rows += new_rows
             for row in new_rows:
                 if row["status"] == "failed":
-                    console.print(f"{row['file']!r}: {row['error']}")
+                    print(f"{row['file']!r}: {row['error']}", file=sys.stderr)
     finally:
         write_csv(summary, COLUMNS, sorted(rows, key=lambda row: row["file"]))
     counts = Counter(row["status"] for row in rows)

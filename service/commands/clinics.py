@@ -6,6 +6,7 @@ from typing import Any
 import typer
 
 from service.commands import addresses
+from service.commands.calibrate import calibrate
 from service.commands.opening import opened_store, writing
 from service.commands.setting_options import CLINIC_OPTIONS, changes_from, show, taking
 from service.commands.sign_in import sign_in
@@ -40,4 +41,5 @@ def set_settings(clinic: str, **options: Any) -> None:
 app.command()(addresses.pacs)
 app.command()(addresses.record)
 app.command()(addresses.webhook)
+app.command()(calibrate)
 app.command()(sign_in)

@@ -1,0 +1,1 @@
+"""How well the triage does on visits whose truth is known, and the limit that fits them."""
