@@ -90,3 +90,14 @@ class Skeleton:
         if len(gone):
             for beside, without in zip(gone + self.steps[:, None], _WITHOUT_OPPOSITE, strict=True):
                 self._around[beside] = self._around.take(beside) & without
+
+
+def thinned(mask: Array) -> Array:
+    """A boolean mask's skeleton, as a mask of the same shape.
+
+    >>> int(thinned(np.ones((3, 9), bool)).sum(axis=0).max())
+    1
+    """
+    lines = np.zeros(np.add(mask.shape, 2), bool)
+    lines.flat[Skeleton(mask).pixels] = True
+    return lines[1:-1, 1:-1]

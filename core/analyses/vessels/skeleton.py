@@ -2,8 +2,8 @@
 
 import cv2
 import numpy as np
-from skimage.morphology import skeletonize
 
+from core.analyses.vasculature.thinning import thinned
 from core.analyses.vessels.iuwt import lowest, wavelet_detail
 from core.analyses.vessels.shapes import extend_outwards, without_specks
 from core.imaging.frame import Frame
@@ -53,7 +53,7 @@ def _skeleton(image: Array, inside: Array, min_depth: float, min_object_share: f
     darkest = cv2.medianBlur((lowest(detail, inside, _VESSEL_SHARE) & (detail < -min_depth)).astype(np.uint8), 3) > 0
     vessels = without_specks(darkest, min_object_share * darkest.size)
     solid = cv2.dilate(vessels.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
-    skeleton: Array = skeletonize(solid) & inside  # type: ignore[no-untyped-call]
+    skeleton: Array = thinned(solid) & inside
     return skeleton
 
 

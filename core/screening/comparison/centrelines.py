@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from scipy.spatial import KDTree
-from skimage.morphology import skeletonize
 
+from core.analyses.vasculature.thinning import thinned
 from core.screening.comparison.warp import Warp, terms
 from core.values import Array
 
@@ -29,7 +29,7 @@ class Centrelines:
 
     @classmethod
     def of(cls, vessels: Array, mask: Array) -> "Centrelines":
-        skeleton = skeletonize(vessels & mask)  # type: ignore[no-untyped-call]
+        skeleton = thinned(vessels & mask)
         rows, columns = np.nonzero(skeleton)
         smooth = cv2.GaussianBlur(skeleton.astype(np.float32), (0, 0), 1.5)
         dx, dy = cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1)
