@@ -13,17 +13,17 @@ from core.pipeline.triage_rule import SIGN_REASONS
 from core.screening.comparison.result import LESION_KINDS
 from tests.kit.made_visits import visit
 
-_CORE = Path(__file__).parents[2] / "core"
+_ROOT = Path(__file__).parents[2]
 
 
 def sentences():
-    return list(dict.fromkeys(texts[0] for texts in _literal_arguments("exports/report", "say", "translatable")))
+    return list(dict.fromkeys(texts[0] for texts in _literal_arguments("core/exports/report", "say", "translatable")))
 
 
 def terms():
     """Each code, with its English."""
     reasons = {each.code: each.detail for each in (*SIGN_REASONS, *TO_EVERY_ANALYSIS, *TO_SCREENING)}
-    for folder in ("pipeline", "screening/exams"):
+    for folder in ("core/pipeline", "core/screening/exams", "clinical"):
         reasons |= {
             code: "".join(rest[:1]) or code for code, *rest in _literal_arguments(folder, "doubt", "TriageReason")
         }
@@ -45,7 +45,7 @@ def terms():
 
 def _literal_arguments(folder, *functions):
     """Of each call whose first argument is a plain string, the arguments that are."""
-    for path in sorted((_CORE / folder).glob("*.py")):
+    for path in sorted((_ROOT / folder).rglob("*.py")):
         calls = [node for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.Call)]
         for call in sorted(calls, key=lambda each: (each.lineno, each.col_offset)):
             given = [*call.args, *(each.value for each in call.keywords)]

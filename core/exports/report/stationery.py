@@ -41,6 +41,7 @@ def print_page(
             "lines": [*lines_of(letterhead.address), *lines_of(telephone)],
             "logo": bool(logo),
         },
+        "logo": say("Logo"),
         "running_head": identifier and f"{say('Patient')}: {shortened}",
         "footer": " · ".join((PRODUCT_NAME, *footer)),
         "page_number": say("Page {page} of {pages}", page="{page}", pages="{pages}"),

@@ -9,7 +9,7 @@ from dataclasses import replace
 from datetime import date
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pypdf import PdfReader
 
@@ -323,6 +323,7 @@ def test_nothing_long_is_cut_off(note, part, times):
 
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(st.text(max_size=60))
+@example("\u202a")
 def test_any_text_gives_every_document(text):
     made = visit(
         signature=signature(reviewer=f"A{text}", note=text, credential=text),

@@ -34,7 +34,7 @@
     for line in head.lines { par(text(0.9em, given(line))) }
   }
   if not head.logo { details } else {
-    let logo = image.with("logo.svg", alt: head.name)
+    let logo = image.with("logo.svg", alt: words.logo)
     let fitted = context if measure(logo(height: 16mm)).width > 45mm { logo(width: 45mm) } else { logo(height: 16mm) }
     grid(columns: (1fr, auto), gutter: 6mm, details, fitted)
   }
