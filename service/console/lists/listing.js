@@ -123,7 +123,8 @@ export function listing(signal, name, { fields, load, draw }) {
   signal.addEventListener("abort", remember);
   addEventListener("pagehide", remember, { signal });
   onErasure((erased) => {
-    for (const field of NAMING_FILTERS) if (wouldFind(filters[field], erased)) form.elements[field].value = "";
+    for (const field of NAMING_FILTERS)
+      if (wouldFind(filters[field], erased)) Object.assign(form.elements[field], { value: "", defaultValue: "" });
     apply();
     refresh();
   }, signal);
