@@ -70,14 +70,23 @@ function triageCell(exam) {
 }
 
 /** An outcome that has been signed stays in view while the visit waits for another signature. */
-function waitingCell({ review, standing: { stage }, hold }) {
+function waitingCell({ review, reviews, standing: { stage }, hold }) {
+  const outcomes = [...new Set(reviews.filter(({ replaced }) => !replaced).map(({ outcome }) => outcome))];
   const waitsFor = ["second_reading", "arbitration"].includes(stage)
     ? STAGES[stage]
     : review
       ? t("Changed since it was signed")
       : t("Not signed");
   return [
-    review ? [pill(LEVELS[review.outcome]), h("p.hint", waitsFor)] : h("span.absent", waitsFor),
+    review
+      ? [
+          h(
+            ".actions.marks",
+            outcomes.map((each) => pill(LEVELS[each])),
+          ),
+          h("p.hint", waitsFor),
+        ]
+      : h("span.absent", waitsFor),
     hold && !hold.yours && h("p.hint", rich("With {name}", { name: quoted(hold.by) })),
   ];
 }

@@ -116,11 +116,12 @@ function workload(found) {
 
 /** @param {Statistics} found */
 function photography(found) {
-  const people = found.photographers.map((each) => ({
-    ...each,
-    name: line(each.name ? quoted(each.name) : t("Unnamed"), siteOf(each)),
-  }));
-  /** @type {(title: string, groups: typeof people | ReturnType<typeof sitesOf>, figure: "retakes" | "ungradable") => unknown} */
+  const people = () =>
+    found.photographers.map((each) => ({
+      ...each,
+      name: line(each.name ? quoted(each.name) : t("Unnamed"), siteOf(each)),
+    }));
+  /** @type {(title: string, groups: ReturnType<typeof people> | ReturnType<typeof sitesOf>, figure: "retakes" | "ungradable") => unknown} */
   const shares = (title, groups, figure) =>
     sharePlot(
       title,
@@ -129,14 +130,14 @@ function photography(found) {
   return [
     shares(t("Retakes by site"), sitesOf(found), "retakes"),
     shares(t("Ungradable visits by site"), sitesOf(found), "ungradable"),
-    shares(t("Retakes by photographer"), people, "retakes"),
-    shares(t("Ungradable visits by photographer"), people, "ungradable"),
+    shares(t("Retakes by photographer"), people(), "retakes"),
+    shares(t("Ungradable visits by photographer"), people(), "ungradable"),
   ];
 }
 
 /** @param {Statistics} found */
 function agreement({ graders, triage }) {
-  const readers = [
+  const readers = () => [
     { ...triage, name: h("em", t("Triage")) },
     ...graders.map((each) => ({ ...each, name: quoted(each.name) })),
   ];
@@ -144,7 +145,9 @@ function agreement({ graders, triage }) {
   const shares = (title, figure) =>
     sharePlot(
       title,
-      readers.map((each) => ({ name: each.name, share: each[figure] })).filter(({ share }) => share.of),
+      readers()
+        .map((each) => ({ name: each.name, share: each[figure] }))
+        .filter(({ share }) => share.of),
     );
   const readings = graders.map(({ name, readings: value }) => ({
     name: quoted(name),
