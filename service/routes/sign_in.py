@@ -69,6 +69,8 @@ async def finish_sign_in(request: Request, clinic: str, code: str = "", state: s
     provider, kept = await _provider_of(request, clinic), (ATTEMPT.read(request) or "").split(".")
     # The state shows that this browser began this sign-in, so that nobody can be signed in as someone else.
     if not (provider and code and state and len(kept) == 4 and (kept[0], kept[3]) == (state, clinic.encode().hex())):
+        cause = "It was begun too long ago, or in another browser." if code else "The provider sent no code."
+        log.warning("A sign-in failed. %s", cause)
         return _to_console(request, "failed")
     admit = partial(_admit, request, clinic, provider, code, Attempt(*kept[:3]))
     try:
@@ -83,7 +85,7 @@ async def finish_sign_in(request: Request, clinic: str, code: str = "", state: s
 @router.post("/v1/session")
 def keep_session(caller: Authenticated) -> Session:
     """Say that the person is active. No other request does, so that a page which only polls is signed out."""
-    if secret := session_secret(caller.request):
+    if caller.key.login and (secret := session_secret(caller.request)):
         with caller.store.database.write() as connection:
             note_activity(connection, secret)
     return Session(idle_s=caller.store.settings.session_idle_s)
@@ -92,7 +94,7 @@ def keep_session(caller: Authenticated) -> Session:
 @router.delete("/v1/session", status_code=204)
 def sign_out(caller: Authenticated, response: Response) -> None:
     """End the session. A key has none, and goes on working."""
-    if secret := session_secret(caller.request):
+    if caller.key.login and (secret := session_secret(caller.request)):
         with caller.store.database.write() as connection:
             end_session(connection, secret)
             append_entries(connection, [Entry.about_key(caller.key, "sign_out")])

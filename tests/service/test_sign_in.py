@@ -105,7 +105,9 @@ def test_a_person_signs_in_signs_a_review_and_signs_out(programme, browser, logi
     key = browser.console.get("/v1/key", headers=FROM_CONSOLE).json()
     assert (key["name"], key["role"], key["clinic"], key["signed_in"]) == (login, "grader", CLINIC, True)
     reviews = f"/v1/exams/{programme.exam()['id']}/reviews"
-    assert browser.console.post(reviews, json={"outcome": "refer"}, headers=FROM_CONSOLE).json()["reviewer"] == login
+    assert (
+        browser.console.post(reviews, json={"outcome": "ungradable"}, headers=FROM_CONSOLE).json()["reviewer"] == login
+    )
     assert browser.console.get("/v1/audit", headers=FROM_CONSOLE).status_code == 403
 
     copied = {"Cookie": cookie.partition(";")[0], **FROM_CONSOLE}
@@ -135,6 +137,7 @@ def test_polling_does_not_keep_a_session_and_nothing_keeps_it_past_twelve_hours(
     for expected in (login, None):
         let_time_pass(programme, minutes=20)
         assert browser.who() == expected
+    assert browser.console.post("/v1/session", headers=FROM_CONSOLE | programme.headers).status_code == 200
     assert browser.console.post("/v1/session", headers=FROM_CONSOLE).status_code == 401
 
     browser.sign_in(login)

@@ -10,6 +10,7 @@ from alembic import command
 from alembic.config import Config
 from PIL import Image
 from pydantic import ValidationError
+from pypdf import PdfReader
 
 from store.access_tables import keys
 from store.clinics import add_clinic, clinic_settings
@@ -146,3 +147,17 @@ def test_the_keys_of_an_earlier_release_work_as_before(tmp_path):
     assert [(key.clinic, key.name) for key in found] == list(owners.values())
     assert {(key.role, key.site, key.expires_at) for key in found} == {("grader", None, None)}
     assert found[0].person == found[1].person and len({key.person for key in found}) == 3
+
+
+def test_a_visit_goes_by_its_sites_settings_and_its_report_names_the_signer(programme):
+    own = "--exam-protocol=two-field --issuer=N --time-zone=Asia/Tokyo --letterhead-name=Northern --telephone=555-0100"
+    programme.run("sites", "add", programme.clinic, "north", *own.split())
+    programme.run("people", "add", programme.clinic, "Grader 1", "--credential", "Optometrist")
+    exam = programme.colleague("photographer", site="north").exam(patient="P", taken_at="2024-05-06T09:00")
+    issuer = programme.read(exam["patient_id"])["issuer"]
+    assert (exam["site"], exam["input"]["protocol"], issuer) == ("north", "two-field", "N")
+    assert datetime.fromisoformat(exam["taken_at"]) == datetime(2024, 5, 6, tzinfo=UTC)
+    programme.colleague("grader", "Grader 1").sign(exam)
+    report = programme.request("GET", f"/v1/exams/{exam['id']}/artifacts/report.pdf").content
+    text = PdfReader(io.BytesIO(report)).pages[0].extract_text()
+    assert [each for each in ("Northern", "555-0100", "Grader 1, Optometrist") if each not in text] == []
