@@ -104,7 +104,7 @@ def _last_stated(connection: sa.Connection, exam: Record, column: str) -> sa.Row
     if exam.patient_id is None:
         return None
     order = worklist.c["taken_at", "created_at"]
-    stated = sa.select(worklist.c[column], worklist.c.site).filter_by(patient_id=exam.patient_id, clinic=exam.clinic)
+    stated = sa.select(worklist.c[column], worklist.c.site).filter_by(patient_id=exam.patient_id)
     earlier = sa.tuple_(*order) < (exam.taken_at, exam.created_at), worklist.c.exam_id != exam.id
     stated = stated.where(worklist.c[column].is_not(None), *earlier)
     return connection.execute(stated.order_by(*(each.desc() for each in order)).limit(1)).first()

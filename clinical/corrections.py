@@ -156,10 +156,10 @@ def _place(transaction: Transaction, job: Record, correction: JobCorrection) -> 
 
 
 def _has_left_the_day(transaction: Transaction, visit: Visit, job: Record) -> bool:
-    """Whether it is in a patient's visit only for having been of that day, and no longer is."""
+    """Whether it is in an unsigned visit only for having been of that day, and no longer is."""
     zone = settings_in_force(transaction.connection, job.clinic, job.site).zone
     days = {each.taken_at.astimezone(zone).date() for each in (visit.exam, job) if each.taken_at}
-    return visit.state.gathered and job.patient_id is not None and len(days) > 1
+    return visit.state.gathered and not visit.every_review and job.patient_id is not None and len(days) > 1
 
 
 def _say_so_of_visit(transaction: Transaction, visit: Visit, job: Record, correction: Correction) -> None:

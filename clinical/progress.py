@@ -6,7 +6,7 @@ from clinical.jobs import input_of
 from clinical.runs import clinical_jobs, has_dicom_results, is_research, runs_in, settle_runs
 from clinical.summing import result_of, result_of_failure
 from clinical.upkeep import follow_patient, relist
-from clinical.visits import note_on_visit, state_of
+from clinical.visits import has_triage, note_on_visit, state_of
 from store.kinds import JOB
 from store.records import Record, children_of, get_record
 from store.tallies import tally
@@ -14,7 +14,7 @@ from store.transaction import Transaction
 
 
 def job_advanced(transaction: Transaction, job: Record, *, gave_verdict: bool) -> None:
-    """It has given its verdict, or ended, or both."""
+    """It has given its verdict or its triage, or has ended."""
     if gave_verdict:
         notify(transaction, "job.verdict_ready", job)
         if input_of(job).rerun_of:
@@ -40,6 +40,8 @@ def exam_advanced(transaction: Transaction, exam: Record, *, summed_up: bool) ->
         follow_patient(transaction, exam)
         if _count_triage(transaction, exam):
             notify(transaction, "exam.triaged", exam)
+    elif summed_up and has_triage(exam):
+        relist(transaction, exam)
     if exam.ended:
         notify(transaction, "exam.ended", exam)
 

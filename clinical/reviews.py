@@ -95,7 +95,8 @@ def sign(
 
 
 def _refuse_contradiction(visit: Visit, fields: ReviewFields) -> None:
-    grades, absent = fields.eyes.by_eye, visit.given.absent_eye
+    grades, result = fields.eyes.by_eye, visit.result
+    absent = next((eye for eye in grades if result and getattr(result.eyes, eye).absent), None)
     if absent and grades[absent].says_what_was_seen:
         raise RefusedError("eye_absent", f"The {absent} eye is recorded as absent, so it cannot be graded.", eye=absent)
     least = fields.eyes.model_copy(update={absent: None} if absent else {}).mildest_outcome
@@ -103,7 +104,7 @@ def _refuse_contradiction(visit: Visit, fields: ReviewFields) -> None:
         raise RefusedError("milder_than_grades", f"These grades allow no outcome milder than {least}.", least=least)
     if fields.outcome != "routine":
         return
-    photographs = visit.result.photographs if visit.result else ()
+    photographs = result.photographs if result else ()
     accounted_for = {absent, *(each.eye for each in photographs if each.use not in ("external", "rerun"))}
     if eye := next((eye for eye in grades if eye not in accounted_for), None):
         detail = f"Routine needs a photograph of the {eye} eye, or that eye recorded as `absent_eye`."

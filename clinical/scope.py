@@ -4,13 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import sqlalchemy as sa
+from pydantic import BaseModel
 
+from clinical.comparisons import Pair
 from clinical.visits import grades_unaided, read_visits
 from core.pipeline.catalogue import DECLARED
 from core.pipeline.result import Result
+from core.screening.comparison.result import ComparisonResult
 from store.errors import RefusedError
 from store.keys import Key, may
-from store.kinds import DELIVERY, JOB
+from store.kinds import COMPARISON, DELIVERY, JOB
 from store.records import Record, get_records, list_records, no_such, require_record
 from store.tables import records
 from store.worklist import is_masked
@@ -68,16 +71,25 @@ def _sent_part_of(connection: sa.Connection, key: Key, exam: Record) -> bool:
 
 
 def _as_shown(connection: sa.Connection, key: Key, found: Sequence[Record]) -> list[Record]:
-    """A job loses what the software found, while its visit's triage is hidden from the key."""
-    exam_ids = list({job.parent_id for job in found if job.kind == JOB and job.parent_id})
+    """While a visit's triage is hidden from the key, its jobs and its history lose what the software found."""
+    exam_ids = {record.id: exam_id for record in found if record.result_json and (exam_id := _exam_behind(record))}
     if not (exam_ids and grades_unaided(connection, key)):
         return list(found)
-    hidden = {
-        visit.id for visit in read_visits(connection, get_records(connection, exam_ids), key) if visit.triage_hidden
-    }
-    return [_without_findings(job) if job.parent_id in hidden and job.result else job for job in found]
+    visits = read_visits(connection, get_records(connection, list(set(exam_ids.values()))), key)
+    hidden = {visit.id for visit in visits if visit.triage_hidden}
+    return [_without_findings(record) if exam_ids.get(record.id) in hidden else record for record in found]
 
 
-def _without_findings(job: Record) -> Record:
-    result = Result.model_validate(job.result).model_copy(update=dict.fromkeys(_FOUND_BY_SOFTWARE))
-    return replace(job, result_json=result.model_dump_json())
+def _exam_behind(record: Record) -> str | None:
+    if record.kind == COMPARISON:
+        return Pair.model_validate(record.input).history_of
+    return record.parent_id if record.kind == JOB else None
+
+
+def _without_findings(record: Record) -> Record:
+    result: BaseModel
+    if record.kind == COMPARISON:
+        result = ComparisonResult.model_validate(record.result).without_changes()
+    else:
+        result = Result.model_validate(record.result).model_copy(update=dict.fromkeys(_FOUND_BY_SOFTWARE))
+    return replace(record, result_json=result.model_dump_json())

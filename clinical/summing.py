@@ -51,5 +51,6 @@ def _shots(jobs: Sequence[Record]) -> Iterator[ExamJob]:
     latest: dict[str | None, str] = {}
     for job in jobs:
         result = Result.model_validate(job.result) if job.result else None
-        yield ExamJob(job.id, input_of(job).options, result, latest.get(job.photograph_id), job.ended)
+        is_triaged = job.ended or bool(result and result.triage)
+        yield ExamJob(job.id, input_of(job).options, result, latest.get(job.photograph_id), is_triaged)
         latest[job.photograph_id] = job.id

@@ -68,9 +68,11 @@ def _read_headers(store: Store, transaction: Transaction, record: Record) -> Non
     for job in jobs:
         if input_of(job).media_type == DICOM:
             _take_header(transaction, job, _header_of(store, job), unfiled=job.id in unfiled)
-        if record.kind == EXAM and job.study_instance_uid and record.study_instance_uid:
-            is_studys = job.study_instance_uid == record.study_instance_uid
-            note_on_job(transaction, job, **{"from_pacs": True} if is_studys else {"moved": True})
+        if record.kind == EXAM and job.study_instance_uid:
+            if job.study_instance_uid == record.study_instance_uid:
+                note_on_job(transaction, job, from_pacs=True)
+            elif state_of(job).from_pacs:
+                note_on_job(transaction, job, moved=True)
     if unfiled and record.kind == EXAM:
         transaction.update(record.id, taken_at=time_of(lock_visit(transaction, record)))
         named = {job.patient_id for job in children_of(connection, record.id, JOB)} - {None}

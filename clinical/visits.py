@@ -101,8 +101,13 @@ class Visit:
 
     @property
     def history(self) -> dict[Eye, EyeHistory]:
-        shown = self.every_history.items()
-        return {eye: each for eye, each in shown if not self.own_site_only or each.previous_site == self.exam.site}
+        return {
+            eye: each.model_copy(update={"result": each.result.without_changes()})
+            if self.triage_hidden and each.result
+            else each
+            for eye, each in self.every_history.items()
+            if not self.own_site_only or each.previous_site == self.exam.site
+        }
 
     @property
     def warnings(self) -> list[Caution]:
@@ -191,6 +196,11 @@ def lock_visit(transaction: Transaction, exam: Record) -> Visit:
 def grades_unaided(connection: sa.Connection, key: Key) -> bool:
     """Whether the clinic hides the triage from this key until it has graded. An admin's also serves programs."""
     return may(key, "sign") and not may(key, "administer") and clinic_settings(connection, key.clinic).hide_triage
+
+
+def has_triage(record: Record) -> bool:
+    """Of an exam or a job. It comes before the slower analyses have ended."""
+    return bool(record.result and record.result.get("triage"))
 
 
 def state_of(exam: Record) -> VisitState:

@@ -30,6 +30,7 @@ class Urgency(IntEnum):
     """Of a clinic's work in a lane the lowest goes first, and among equals the oldest. See also `store.turns`."""
 
     VERDICT = 10
+    TRIAGE = 15
     NORMAL = 20
     BATCH = 30
 

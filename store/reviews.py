@@ -1,6 +1,6 @@
 """Signed reviews. What was signed is never changed: only the flags that say how it stands are."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, field, fields
 from datetime import date, datetime
@@ -73,13 +73,3 @@ def update_review(connection: sa.Connection, review_id: str, **columns: Any) -> 
 
 def flag_reviews(connection: sa.Connection, exam_id: str, **flags: bool) -> None:
     connection.execute(reviews.update().where(reviews.c.exam_id == exam_id).values(flags))
-
-
-def outcomes_by_triage(connection: sa.Connection, clinic: str) -> Counter[tuple[str | None, str]]:
-    """How many signed exams have each (triage, outcome)."""
-    later = reviews.alias()
-    followed = sa.exists().where(later.c.exam_id == reviews.c.exam_id, later.c.round > reviews.c.round)
-    pair = reviews.c.triage, reviews.c.outcome
-    holding = reviews.c.clinic == clinic, reviews.c.final, ~reviews.c.outdated, ~followed
-    query = sa.select(*pair, sa.func.count()).where(*holding).group_by(*pair)
-    return Counter({(triage, outcome): count for triage, outcome, count in connection.execute(query)})

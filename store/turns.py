@@ -23,8 +23,8 @@ _FIRST_IN_LINE = (
     .limit(1)
     .correlate(clinics)
 )
-# More verdicts than one patient's photographs account for.
-_HAS_BACKLOG = _FIRST_IN_LINE.where(records.c.urgency == Urgency.VERDICT).offset(16).scalar_subquery().is_not(None)
+# More verdicts and triages than one patient's photographs account for.
+_HAS_BACKLOG = _FIRST_IN_LINE.where(records.c.urgency < Urgency.NORMAL).offset(16).scalar_subquery().is_not(None)
 _WAITING = (
     sa.select(clinics.c.name, _FIRST_IN_LINE.scalar_subquery(), _HAS_BACKLOG, turns.c.taken_at)
     .outerjoin(turns, (turns.c.clinic == clinics.c.name) & (turns.c.lane == _LANE))

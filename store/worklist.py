@@ -19,6 +19,7 @@ from store.tables import holds, now, worklist
 NO_LEVEL = "none"
 # Nothing is ruled out in an exam that has no triage.
 _RANKS = {"urgent": 0, "refer": 1, "borderline": 2, "ungradable": 3, NO_LEVEL: 3, "routine": 4}
+_FEW = 2_000
 _IS_WAITING = worklist.c.signed_at.is_(None)
 
 Order = Literal["newest", "worst", "signed", "due"]
@@ -131,9 +132,9 @@ def search_exams(
 ) -> list[str]:
     """The ids of a page. Among equals, `worst` puts the oldest first, since it has waited longest."""
     keys, descending = _keys_of(order)
-    page = _matches(audience, query, with_follow_up=order == "due").where(keys[0].is_not(None))
+    page = _matches(connection, audience, query, with_follow_up=order == "due").where(keys[0].is_not(None))
     if after_id:
-        previous = _matches(audience, ExamQuery(), with_follow_up=order == "due").with_only_columns(*keys)
+        previous = _matches(connection, audience, ExamQuery(), with_follow_up=order == "due").with_only_columns(*keys)
         last = connection.execute(previous.where(worklist.c.exam_id == after_id)).first()
         if last is None or last[0] is None:
             raise RefusedError("exam_changed", "`starting_after` has no place in this order. Start the search again.")
@@ -147,7 +148,7 @@ def worst_to_read(
     """The first exam by its true level that the signer has had no hand in, and that nobody else holds."""
     held = sa.select(holds.c.exam_id).where(holds.c.until > now(), holds.c.person_id != audience.signer)
     readers = worklist.c["first_reader", "second_reader", "passer"]
-    readable = _matches(audience, query).where(
+    readable = _matches(connection, audience, query).where(
         _IS_WAITING,
         worklist.c.stage.in_(stages),
         worklist.c.exam_id.not_in(held),
@@ -185,16 +186,22 @@ def _keys_of(order: Order) -> tuple[tuple[sa.ColumnElement[Any], ...], bool]:
     return (*firsts[order], worklist.c.exam_id), order != "worst"
 
 
-def _matches(audience: Audience, query: ExamQuery, *, with_follow_up: bool = False) -> sa.Select[str]:
-    found = sa.select(worklist.c.exam_id).where(
-        worklist.c.clinic == audience.clinic, *_seen_by(audience.site, audience.signer), *_filters(query, audience)
-    )
+def _matches(
+    connection: sa.Connection, audience: Audience, query: ExamQuery, *, with_follow_up: bool = False
+) -> sa.Select[str]:
+    found = sa.select(worklist.c.exam_id).where(*_seen_by(audience.site, audience.signer), *_filters(query, audience))
+    leaves_few = query.patient_id is not None or query.reference is not None
     if with_follow_up or query.follow_up or query.due_before:
+        wanted = follow_ups.c.clinic == audience.clinic, *matching(query.follow_up, query.due_before)
         # A referral would give an urgent first reading away.
-        found = found.join_from(worklist, follow_ups, follow_ups.c.exam_id == worklist.c.exam_id).where(
-            follow_ups.c.clinic == audience.clinic, ~worklist.c.masked, *matching(query.follow_up, query.due_before)
-        )
-    return found
+        found = found.join_from(worklist, follow_ups, follow_ups.c.exam_id == worklist.c.exam_id)
+        found = found.where(*wanted, ~worklist.c.masked)
+        if not with_follow_up:
+            first_ids = connection.scalars(sa.select(follow_ups.c.exam_id).where(*wanted).limit(_FEW + 1)).all()
+            if len(first_ids) <= _FEW:
+                found, leaves_few = found.where(worklist.c.exam_id.in_(first_ids)), True
+    # Adding an empty string keeps SQLite from walking the whole clinic in order, when a few rows are quicker to sort.
+    return found.where((worklist.c.clinic + "" if leaves_few else worklist.c.clinic) == audience.clinic)
 
 
 def _seen_by(site: str | None, signer: str | None) -> Iterator[sa.ColumnElement[bool]]:

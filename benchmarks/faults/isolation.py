@@ -10,20 +10,18 @@ import numpy as np
 from benchmarks.faults.traffic import Finding, await_end, photograph, post
 from tests.kit.programs import Service
 
-_REVIEW = {"outcome": "refer"}
-
 
 def other_clinic(service: Service) -> Finding:
     owner, ids = one_of_each(service, "owner")
     stranger = service.client("stranger")
     exam = f"/v1/exams/{ids['/v1/exams']}"
     owner.get(exam, headers={"Prefer": "wait=60"})
-    review = owner.post(f"{exam}/reviews", json=_REVIEW).raise_for_status().json()
+    review = owner.post(f"{exam}/reviews", json={"outcome": "refer"}).raise_for_status().json()
     statuses, listed = [], 0
     for path, operations in owner.get("/openapi.json").json()["paths"].items():
         if found := re.match(r"(.*)/\{id\}", path):
             url = path.format(id=ids[found[1]], name="original", review_id=review["id"])
-            statuses += [stranger.request(method, url, json=_REVIEW).status_code for method in operations]
+            statuses += [stranger.request(method, url, json={}).status_code for method in operations]
         elif path in ids and "get" in operations:
             listed += len(stranger.get(path).raise_for_status().json()["data"])
     job, model = ids["/v1/jobs"], ids["/v1/spectral-models"]

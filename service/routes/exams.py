@@ -15,7 +15,7 @@ from clinical.erasure import erase_visit
 from clinical.fields import ExamFields, JobFields
 from clinical.progress import cancel_visit
 from clinical.scope import site_for
-from clinical.visits import ExamInput, state_of
+from clinical.visits import ExamInput, has_triage, state_of
 from service.http.access import Authenticated
 from service.http.envelope import Id, Milestone, Paging, Resource, Until
 from service.http.forms import FileField, Form, Received
@@ -37,7 +37,7 @@ class ExamListFilters(Paging):
 
 
 def _has_reached(exam: Record, milestone: Milestone) -> bool:
-    return exam.result_json is not None if milestone == "quality" else state_of(exam).settled
+    return exam.result_json is not None if milestone == "quality" else has_triage(exam) or state_of(exam).settled
 
 
 exams = Resource(EXAM, "/v1/exams", Exam, _has_reached)

@@ -20,6 +20,7 @@ from clinical.jobs import UPLOAD, JobInput, draft_job, options_in
 from clinical.progress import cancel_job
 from clinical.runs import details_of
 from clinical.scope import site_for
+from clinical.visits import has_triage
 from core.errors import AnalysisError
 from core.exports.catalogue import artifacts_of
 from core.language import ENGLISH
@@ -102,7 +103,7 @@ class JobSearch(JobFilters):
 
 
 def _has_reached(job: Record, milestone: Milestone) -> bool:
-    return job.verdict is not None if milestone == "quality" else bool(job.result and job.result.get("triage"))
+    return job.verdict is not None if milestone == "quality" else has_triage(job)
 
 
 jobs = Resource(JOB, "/v1/jobs", Job, _has_reached)

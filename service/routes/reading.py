@@ -10,6 +10,7 @@ from clinical.reading import pass_to_arbitrator
 from core.values import Frozen
 from service.http.access import Authenticated
 from service.http.envelope import Id, json_response
+from service.routes.reviews import EXAM_FIRST
 from service.routes.worklist import ExamFilters
 from service.views.exams import Exam, Hold
 from store.kinds import EXAM
@@ -66,7 +67,7 @@ def release_exam(caller: Authenticated, exam_id: Id) -> None:
         holds.let_go(transaction.connection, exam.id, caller.key.person)
 
 
-@router.post("/{id}/arbitration", response_model=Exam)
+@router.post("/{id}/arbitration", response_model=Exam, dependencies=EXAM_FIRST)
 def pass_exam(caller: Authenticated, exam_id: Id, given: PassingNote) -> Response:
     """Pass a waiting exam to an arbitrator, who then sees every reading of it."""
     with caller.transaction() as transaction:

@@ -1,6 +1,6 @@
 """The routes that sign and show an exam's reviews."""
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Depends, Response
 
 from clinical.reviews import ReviewFields, sign
 from clinical.seen import Seen, seen_in
@@ -13,6 +13,14 @@ from service.views.exams import Review
 from store.errors import RefusedError
 from store.kinds import EXAM
 from store.records import no_such
+
+
+async def _require_exam(caller: Authenticated, exam_id: Id) -> None:
+    await caller.shared.reader.query(lambda connection: caller.require_unnoted(connection, EXAM, exam_id))
+
+
+EXAM_FIRST = [Depends(_require_exam)]
+"""A route's `dependencies`, with which an exam that the key may not know of is a 404 whatever the body is."""
 
 router = APIRouter(prefix="/v1/exams/{id}/reviews", tags=["Reviews"])
 
@@ -28,7 +36,7 @@ class ReviewInFull(Review):
     seen: Seen
 
 
-@router.post("", status_code=201)
+@router.post("", status_code=201, dependencies=EXAM_FIRST)
 def create_review(
     caller: Authenticated, exam_id: Id, fields: ReviewFields, response: Response, idempotency_key: IdempotencyKey = None
 ) -> Review:

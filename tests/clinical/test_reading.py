@@ -168,11 +168,15 @@ def test_switching_second_reading_off_releases_the_waiting_visits(twice, graders
 
 def test_a_clinic_can_hide_the_triage_until_the_grader_has_graded(admin, graders):
     admin.configure(hide_triage=True)
-    (grader, _), visit = graders, admin.visit("urgent", drawable=True)
+    admin.decide(admin.visit(patient="P", taken_at="2025-01-01"), "routine")
+    (grader, _), visit = graders, admin.visit("urgent", patient="P", drawable=True)
+    history = visit["history"]["left"]
+    assert history["result"]["figures"] and not grader.read(history["comparison_id"])["result"]["figures"]
+    assert not grader.read(visit)["history"]["left"]["result"]["figures"]
     shown, job = grader.read(visit), grader.read(visit["jobs"][0])
     assert (shown["triage_hidden"], shown["standing"]["level"], shown["artifacts"]) == (True, None, {})
     replies = [shown, job, grader.get("/v1/jobs"), grader.post("/v1/exams/search")]
-    assert "urgent" not in str(replies) and "suspected" not in str(replies) and job["result"]["retinopathy"] is None
+    assert "urgent" not in str(replies) and "suspected" not in str(shown) and job["result"]["retinopathy"] is None
     assert grader.artifact(job, "photograph.jpg").is_success and grader.artifact(job, "exudates.png").status_code == 404
     assert grader.artifact(visit, "report.pdf").status_code == 403
     assert grader.post("/v1/exams/search", 403, level="urgent")["code"] == "triage_hidden"

@@ -154,6 +154,7 @@ def test_retention_waits_for_a_reading_and_for_a_referral(admin):
     recent = admin.visit()
     admin.decide(recent, "routine")
 
+    assert admin.found(follow_up=["referral", "pending"]) == [referred["id"]]
     old = [each["id"] for each in (unread, returned, referred, seen, cleared, archived)]
     assert expire(admin, *old) == {"unread": 2, "referral": 1}
     assert set(admin.found()) == {*old[:3], recent["id"]}

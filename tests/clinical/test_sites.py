@@ -8,8 +8,6 @@ from tests.kit.listener import listening
 from tests.kit.programme import UIDS, address, instance
 from tests.kit.scripted import photograph
 
-BODIES = {"reviews": {"outcome": "urgent"}, "arbitration": {"note": "Why?"}}
-
 
 @pytest.fixture
 def sites(admin):
@@ -36,7 +34,7 @@ def test_another_sites_key_gets_404_on_every_route_and_nothing_in_any_list(admin
     for path, operations in admin.get("/openapi.json")["paths"].items():
         if (found := re.match(r"/v1/([a-z-]+)/\{id\}", path)) and found[1] in ids:
             url = path.format(id=ids[found[1]], name="original", review_id=review["id"])
-            request = {"json": BODIES.get(path.rpartition("/")[2], {}), "params": {"x": 1, "y": 1}}
+            request = {"json": {}, "params": {"x": 1, "y": 1}}
             statuses |= {(method, path): south.request(method, url, **request).status_code for method in operations}
     assert len(statuses) > 30 and {route for route, status in statuses.items() if status != 404} == set()
 

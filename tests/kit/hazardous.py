@@ -3,13 +3,14 @@
 import os
 import signal
 import time
+from dataclasses import replace
 
 from service.__main__ import main
 from store.kinds import JOB
 from store.records import Record
 from store.store import Store
 from worker.kinds import jobs
-from worker.steps import Kind, Outcome
+from worker.steps import Outcome
 from worker.wiring import KINDS
 
 
@@ -22,5 +23,5 @@ def analyse_at_risk(store: Store, job: Record) -> Outcome:
 
 
 if __name__ == "__main__":
-    KINDS[JOB] = Kind(analyse_at_risk)
+    KINDS[JOB] = replace(KINDS[JOB], step=analyse_at_risk)
     main()

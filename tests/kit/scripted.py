@@ -10,7 +10,7 @@ from fastapi.testclient import TestClient
 from PIL import ExifTags, Image
 
 from clinical.jobs import UPLOAD
-from core.screening.comparison.result import ComparisonResult
+from core.screening.comparison.result import ComparisonResult, FigureChange
 from service.app import create_app
 from store.kinds import COMPARISON, JOB
 from store.records import get_records
@@ -66,7 +66,10 @@ def _analyse(store, job):
 def _compare(store, comparison):
     with store.read() as connection:
         whose = {_script_of(store, job)["whose"] for job in get_records(connection, comparison.input["jobs"])}
-    return Outcome(result=ComparisonResult(method="scripted", model_version="0", same_eye=len(whose) == 1))
+    figures = {"vasculature.avr": FigureChange(first=0.7, second=0.7, change=0)}
+    return Outcome(
+        result=ComparisonResult(method="scripted", model_version="0", same_eye=len(whose) == 1, figures=figures)
+    )
 
 
 class Scripted(Programme):

@@ -1,11 +1,11 @@
-"""Jobs: analysing a photograph in two steps, and opening it again afterwards."""
+"""Jobs: analysing a photograph in steps, and opening it again afterwards."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 
-from clinical.jobs import SPECTRAL_MODEL_FILE, UPLOAD, JobInput, state_of, usable_model
+from clinical.jobs import SPECTRAL_MODEL_FILE, UPLOAD, JobInput, input_of, state_of, usable_model
 from clinical.progress import job_advanced
 from clinical.summing import calibration_for
 from core.errors import AnalysisError
@@ -13,39 +13,46 @@ from core.pipeline import running
 from core.pipeline.analysed import AnalysedPhotograph
 from core.pipeline.options import Options
 from core.pipeline.result import Result
-from core.pipeline.triage_rule import calibrated
+from core.pipeline.triage_rule import asks_for_triage, calibrated
 from store.errors import RefusedError
 from store.records import Record, Urgency
 from store.store import Store
 from store.transaction import Transaction
 from worker.steps import Outcome
 
+# The triage does not use these, so a patient need not wait for them.
+_AFTER_TRIAGE = ("vessels", "vasculature", "spectral")
+
 
 def analyse(store: Store, job: Record) -> Outcome:
-    """The verdict first. The rest is a step of its own, so that other photographs' verdicts can go in between."""
+    """The verdict, the triage and the rest are each a step, so that other photographs' can go in between."""
     given = JobInput.model_validate(job.input)
     with store.scratch() as scratch:
         upload = store.storage.local_path(job.files[UPLOAD], scratch)
         if job.result is None:
             return _verdict_outcome(job, running.assess(upload, given.options), given.options)
-        assessed = running.ResultWithFiles(Result.model_validate(job.result), store.files_of(job))
-        model = None
-        try:
-            if given.spectral_model:
-                model = store.files_of(usable_model(store, job.clinic, job.site, given.spectral_model))[
-                    SPECTRAL_MODEL_FILE
-                ]
-        except RefusedError as error:
-            assessed = assessed.failing("spectral", AnalysisError(error.code, error.message))
-        made = running.examine(upload, given.options, assessed, spectral_model=model)
-    ended = Outcome.failure(made.error.code, made.error.message) if made.error else Outcome()
+        made, model = _with_model(store, job, running.ResultWithFiles(Result.model_validate(job.result), {}))
+        stages = _stages(given, made.result)
+        files: dict[str, bytes] = {}
+        while stages:
+            made = running.examine(
+                upload, stages.pop(0), replace(made, files=store.files_of(job)), spectral_model=model
+            )
+            files |= made.files
+            # A failure is reported by the step that ends the job, so after one nothing is left for another step.
+            if made.error is None:
+                break
+    if stages:
+        outcome = Outcome(status="running", again_in_s=0, columns={"urgency": Urgency.NORMAL.value})
+    else:
+        outcome = Outcome.failure(made.error.code, made.error.message) if made.error else Outcome()
     with store.read() as connection:
-        return replace(ended, result=calibrated(made.result, calibration_for(connection, job)), files=made.files)
+        return replace(outcome, result=calibrated(made.result, calibration_for(connection, job)), files=files)
 
 
 def saved(transaction: Transaction, job: Record, outcome: Outcome) -> None:
-    if (gave_verdict := "verdict" in outcome.columns) or job.ended:
-        job_advanced(transaction, job, gave_verdict=gave_verdict)
+    if outcome.result is not None or job.ended:
+        job_advanced(transaction, job, gave_verdict="verdict" in outcome.columns)
 
 
 @contextmanager
@@ -67,10 +74,38 @@ def open_source(store: Store, job: Record) -> Iterator[AnalysedPhotograph]:
 
 def _verdict_outcome(job: Record, assessed: running.ResultWithFiles, options: Options) -> Outcome:
     more = running.needs_examining(assessed.result, options)
+    urgency = Urgency.TRIAGE if more and asks_for_triage(options) else Urgency.NORMAL
     return Outcome(
         status="running" if more else "succeeded",
         again_in_s=0 if more else None,
         result=assessed.result,
         files=assessed.files,
-        columns={"verdict": assessed.result.quality.verdict, "urgency": max(job.urgency, Urgency.NORMAL.value)},
+        columns={"verdict": assessed.result.quality.verdict, "urgency": max(job.urgency, urgency.value)},
     )
+
+
+def _stages(given: JobInput, result: Result) -> list[Options]:
+    """What is left to run. Nobody waits for a batch, so it is spared decoding the photograph once more."""
+    options = given.options
+    screening, rest = (
+        options.model_copy(
+            update={"analyses": tuple(name for name in options.analyses if (name in _AFTER_TRIAGE) == later)}
+        )
+        for later in (False, True)
+    )
+    if result.triage:
+        return [rest]
+    is_split = given.priority == "capture" and asks_for_triage(options) and running.needs_examining(result, rest)
+    return [screening, rest] if is_split else [options]
+
+
+def _with_model(
+    store: Store, job: Record, made: running.ResultWithFiles
+) -> tuple[running.ResultWithFiles, bytes | None]:
+    """The clinic's spectral model, if the job names one. If that has gone, only the spectral analysis fails."""
+    if (model_id := input_of(job).spectral_model) is None:
+        return made, None
+    try:
+        return made, store.files_of(usable_model(store, job.clinic, job.site, model_id))[SPECTRAL_MODEL_FILE]
+    except RefusedError as error:
+        return made.failing("spectral", AnalysisError(error.code, error.message)), None

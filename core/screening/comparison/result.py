@@ -1,6 +1,6 @@
 """The result of comparing two photographs. The first is taken to be the earlier visit."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field, create_model
 
@@ -76,6 +76,9 @@ class ComparisonResult(_Changes):
     figures: dict[str, FigureChange] = Field(
         default={}, description="An aligned pair's measurements, by their place in a result, as `vasculature.avr`."
     )
+
+    def without_changes(self) -> Self:
+        return self.model_copy(update={**dict.fromkeys(LESION_KINDS), "figures": {}})
 
     @property
     def changes(self) -> dict[LesionKind, LesionChange]:

@@ -34,6 +34,11 @@ def read(tmp_path_factory):
         ({"ContentDate": "19700101", "ContentTime": "000000"}, NINE_THIRTY),
         ({"TimezoneOffsetFromUTC": "+0200"}, datetime(2026, 1, 1, 7, 30, tzinfo=UTC)),
         ({"AcquisitionDateTime": "20250607101112.5-0100"}, datetime(2025, 6, 7, 11, 11, 12, 500_000, tzinfo=UTC)),
+        *(
+            ({name: "20260101", "ContentDate": "20260101", "ContentTime": "1430"}, NINE_THIRTY.replace(hour=14))
+            for name in ("AcquisitionDateTime", "AcquisitionDate")
+        ),
+        ({"AcquisitionDateTime": "20250607"}, datetime(2025, 6, 7).astimezone()),
         ({"StudyTime": ""}, datetime(2026, 1, 1).astimezone()),
         ({"StudyDate": ""}, None),
     ],
