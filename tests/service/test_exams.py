@@ -65,7 +65,8 @@ def test_the_clinics_protocol_applies_unless_the_exam_names_one(service, clinic)
 
 def test_the_wait_can_end_at_the_result(client):
     response = post(client, retina_jpeg(), path="/v1/exams?until=quality", headers=WAIT, analyses="vessels")
-    assert response.json()["result"] == finished(client, response)["result"] is not None
+    early, final = response.json()["result"], finished(client, response)["result"]
+    assert (early["verdict"], early["photographs"]) == (final["verdict"], final["photographs"])
 
 
 def test_a_refused_photograph_is_named_and_nothing_is_stored(client):

@@ -35,12 +35,12 @@ def test_a_warning_goes_with_the_visit_that_caused_it(programme):
     assert (previous(programme, later), programme.found(finding="different_eye")) == (None, [])
 
 
-def test_a_signed_report_warns_of_another_eye_that_is_found_later(programme):
+def test_another_eye_that_is_found_later_reopens_a_signed_report_which_warns_of_it(programme):
     signed = programme.exam(left_eye(), patient="P")
     programme.sign(signed)
     programme.exam(left_eye(another=True), patient="P", taken_at="2021-01-01")
     (page,) = pages_of(programme.request("GET", f"{address(signed)}/artifacts/report.pdf").content)
-    assert "FINAL" in page and "The left eye is not the one photographed on 1 January 2021" in page
+    assert "PRELIMINARY" in page and "The left eye is not the one photographed on 1 January 2021" in page
 
 
 def test_a_comparison_says_when_one_eye_is_filed_under_two_patients(programme):
