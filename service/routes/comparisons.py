@@ -9,7 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
 from clinical.cautions import Caution
-from clinical.comparisons import ComparisonInput, draft_comparison, in_order_taken
+from clinical.comparisons import ComparisonInput, Pair, draft_comparison, in_order_taken
 from clinical.erasure import erase_comparison
 from core.exports.comparison import pictures_of
 from core.imaging.encoding import Artifact
@@ -40,16 +40,17 @@ class Comparison(Envelope):
     def present(cls, connection: sa.Connection, record: Record) -> Self:
         result = ComparisonResult.model_validate(record.result) if record.result else None
         names = pictures_of(result) if result else ()
-        patient_ids = patients_of(connection, record.input["jobs"])
+        pair = Pair.model_validate(record.input)
+        patient_ids = patients_of(connection, pair.jobs)
         warnings = []
         if result and result.same_eye and all(patient_ids) and len(set(patient_ids)) > 1:
             warnings.append(Caution.of("one_eye_two_patients"))
-        if result and result.same_eye is False and (eye := record.input.get("eye")):
-            warnings.append(Caution.of("different_eye", eye))
+        if result and result.same_eye is False and pair.eye:
+            warnings.append(Caution.of("different_eye", pair.eye))
         return cls.of(
             record,
-            input={"jobs": record.input["jobs"]},
-            history_of=record.input.get("history_of"),
+            input={"jobs": pair.jobs},
+            history_of=pair.history_of,
             patient_ids=patient_ids,
             warnings=warnings,
             result=result,

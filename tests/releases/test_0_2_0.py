@@ -2,7 +2,10 @@
 
 import io
 import json
+import sqlite3
+from contextlib import closing, contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from fastapi.testclient import TestClient
@@ -10,6 +13,7 @@ from PIL import Image
 
 from clinical.upgrading import upgrade_stored
 from service.app import create_app
+from store.database import SQLITE_FILE
 from store.settings import Settings
 from store.store import Store
 from tests.kit.made_visits import pages_of
@@ -20,10 +24,9 @@ TOLD = json.loads((Path(__file__).parent / "0.2.0" / "replies.json").read_text()
 OLD = TOLD["replies"]
 
 
-@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
-def admin(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("release")
-    store = Store(Settings(data_dir=folder / "data", **unpack("0.2.0", request, folder)))
+@contextmanager
+def upgraded(settings):
+    store = Store(settings)
     store.database.migrate()
     # A second time changes nothing.
     for _ in range(2):
@@ -32,8 +35,24 @@ def admin(request, tmp_path_factory):
     with TestClient(create_app(store.settings)) as api:
         programme = Programme(api, "clinic")
         programme.headers = TOLD["headers"]["admin"]
+        yield programme
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+def admin(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("release")
+    with upgraded(Settings(data_dir=folder / "data", **unpack("0.2.0", request, folder))) as programme:
         programme.work()
         yield programme
+
+
+def test_a_visit_that_was_never_compared_gets_its_history(tmp_path):
+    """As were those that 0.2.0 took over from 0.1.0."""
+    unpack("0.2.0", SimpleNamespace(param="sqlite"), tmp_path)
+    with closing(sqlite3.connect(tmp_path / "data" / SQLITE_FILE)) as database, database:
+        database.execute("DELETE FROM records WHERE kind = 'comparison'")
+    with upgraded(Settings(data_dir=tmp_path / "data")) as admin:
+        assert admin.read(OLD["signed"])["history"]["left"]["previous_exam_id"] == OLD["earlier"]["id"]
 
 
 def test_every_record_and_review_says_what_it_said(admin):
