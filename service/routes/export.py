@@ -14,6 +14,7 @@ from service.http.downloads import FILE_RESPONSE, UntilSent, streamed
 from service.http.envelope import Id
 from service.views.archive import File, files_on
 from store.patients import Patient
+from store.tables import now
 
 router = APIRouter(prefix="/v1/patients", tags=["Patients"])
 
@@ -49,9 +50,11 @@ class _Pipe(io.BytesIO):
 
 def _zipped(files: Iterable[File]) -> Generator[bytes, None, None]:
     pipe = _Pipe()
-    with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    with zipfile.ZipFile(pipe, "w") as archive:
         for name, content in files:
-            with archive.open(name, "w") as file:
+            entry = zipfile.ZipInfo(name, now().astimezone().timetuple()[:6])
+            entry.compress_type = zipfile.ZIP_DEFLATED
+            with archive.open(entry, "w") as file:
                 for chunk in content:
                     file.write(chunk)
                     yield pipe.drain()

@@ -114,7 +114,7 @@ def test_a_report_waits_for_the_analyses_and_is_audited_and_not_for_cameras(prog
 def test_a_canceled_exam_has_a_report(programme):
     exam = programme.request("POST", "/v1/exams", files={"images": left_eye()}).json()
     programme.post(f"{address(exam)}/cancel")
-    assert "1 photograph could not be analysed." in report(programme, exam)[0]
+    assert "Photographs that could not be analysed: 1." in report(programme, exam)[0]
     programme.sign(exam, "ungradable")
     assert report(programme, exam)[1].outcome == "ungradable"
 
