@@ -1,9 +1,9 @@
 """The route that records what became of a recall or a referral."""
 
-from clinical.visits import read_visit
 from fastapi import APIRouter
 
 from clinical.follow_up import FollowUp, FollowUpChange, change_follow_up, no_follow_up
+from clinical.visits import read_visit
 from service.http.access import Authenticated
 from service.http.envelope import Id
 from store.kinds import EXAM
