@@ -70,8 +70,10 @@ def file_withdrawal(store: Store, settings: ClinicSettings, delivery: Record, gi
     with store.read() as connection:
         sent = _sent(find_filings(connection, holder_id=delivery.id))
     filing = sent[-1].filing
-    receiver = {"receiving_application": settings.record_application, "receiving_facility": settings.record_facility}
-    withdrawal = Withdrawal(filing.model_copy(update={"house": replace(filing.house, **receiver)}), delivery.created_at)
+    house = replace(
+        filing.house, receiving_application=settings.record_application, receiving_facility=settings.record_facility
+    )
+    withdrawal = Withdrawal(filing.model_copy(update={"house": house}), delivery.created_at)
     if given.target == "record":
         return _for_record_system(settings, withdrawal)()
     # highdicom takes a while to load.
@@ -100,7 +102,8 @@ def _documents(
     from core.exports.dicom.document import Issue, encapsulate, header_of
 
     review = visit.signature or visit.unconfirmed
-    issue = Issue(delivery.id, delivery.created_at, visit.status, review and review.outcome, for_record(PDF, visit))
+    outcome = review.outcome if review else None
+    issue = Issue(delivery.id, delivery.created_at, visit.status, outcome, for_record(PDF, visit))
     documents = {
         study: encapsulate(issue, [visit.photographs[job_id] for job_id in job_ids], replaced.get(study))
         for study, job_ids in studies.items()

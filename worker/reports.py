@@ -47,10 +47,10 @@ def open_report(store: Store, exam: Record, key: Key) -> Iterator[report.Visit]:
     with _opened(store, visit, seen) as opened:
         yield replace(
             opened,
-            signature=signed and _signature(signed),
+            signature=_signature(signed) if signed else None,
             amended=visit.standing.report == "amended",
             amended_at=visit.state.amended_at if signed else None,
-            unconfirmed=unconfirmed and _signature(unconfirmed),
+            unconfirmed=_signature(unconfirmed) if unconfirmed else None,
             review_is_outdated=bool(unconfirmed and unconfirmed.outdated),
             due_on=follow_up.due_on if follow_up and is_due else None,
         )
@@ -60,13 +60,11 @@ def open_report(store: Store, exam: Record, key: Key) -> Iterator[report.Visit]:
 def open_issued(store: Store, issued: DeliveryInput) -> Iterator[report.Visit | None]:
     """As it was issued, even if another has followed. None if it has come to be in doubt whose eyes it describes."""
     with store.read() as connection:
-        exam = get_record(connection, str(issued.exam_id))
-        visit = exam and _for_target(connection, read_visit(connection, exam), issued)
-        review = visit and next(each for each in visit.reviews if each.id == issued.review_id)
-        seen = visit and seen_in(connection, visit, review)
-    if not (visit and review and seen) or review.other_patient or (review.outdated and _in_doubt(visit, seen)):
+        found = _as_issued(connection, issued)
+    if found is None:
         yield None
         return
+    visit, review, seen = found
     with _opened(store, visit, seen) as opened:
         if issued.report == "preliminary":
             yield replace(opened, unconfirmed=_signature(review), due_on=issued.due_on)
@@ -122,6 +120,17 @@ def _opened(store: Store, visit: Visit, seen: Seen) -> Iterator[report.Visit]:
 
 def _same_report(visit: Visit, later: Record) -> bool:
     return (later.patient_id, later.result_json) == (visit.exam.patient_id, visit.exam.result_json)
+
+
+def _as_issued(connection: sa.Connection, issued: DeliveryInput) -> tuple[Visit, Review, Seen] | None:
+    if (exam := get_record(connection, str(issued.exam_id))) is None:
+        return None
+    visit = _for_target(connection, read_visit(connection, exam), issued)
+    review = next((each for each in visit.reviews if each.id == issued.review_id), None)
+    if review is None or review.other_patient:
+        return None
+    seen = seen_in(connection, visit, review)
+    return None if review.outdated and _in_doubt(visit, seen) else (visit, review, seen)
 
 
 def _for_target(connection: sa.Connection, visit: Visit, issued: DeliveryInput) -> Visit:

@@ -7,7 +7,6 @@ import pytest
 
 from clinical.retention import erase_expired
 from store.clinics import update_clinic
-from store.leases import claim
 from store.records import get_record
 from store.tables import now, records, reviews
 from tests.kit.listener import listening
@@ -15,7 +14,8 @@ from tests.kit.mllp_receiver import acknowledgement, receiving, summary_of
 from tests.kit.programme import UIDS, address, instance
 from tests.kit.transfers import deliveries_to, drop_transfers, transfer
 from worker.kinds.deliveries import deliver
-from worker.runner import MAX_CRASHES
+from worker.runner import MAX_CRASHES, Runner
+from worker.wiring import KINDS
 
 
 def configure(programme, **settings):
@@ -70,18 +70,15 @@ def test_a_refused_report_gives_way_after_an_hour_to_its_amendment(programme, re
     assert [each["status"] for each in programme.read(exam)["deliveries"]] == ["failed", "succeeded"]
 
 
-def test_kills_during_a_long_outage_do_not_add_up_to_a_lost_report(programme, receiver):
+def test_no_number_of_kills_loses_a_report(programme, receiver):
     programme.sign(programme.exam(patient="P-1"))
     (delivery,) = deliveries_to(programme, "record")
-    receiver.answer = refusing
-    for _ in range(MAX_CRASHES):
-        with programme.store.transaction() as transaction:
-            transaction.schedule(delivery["id"])
-            # The next worker of this name takes what is still held for a crash.
-            assert claim(transaction.connection, "transfer", "test", 60)
-        programme.work("transfer")
-    receiver.answer = acknowledgement
-    assert received(programme, receiver)[-1] == ("P-1", "F", "UNGRADABLE")
+    with programme.store.transaction() as transaction:
+        transaction.update(delivery["id"], crashes=MAX_CRASHES)
+    Runner(programme.store, KINDS, "transfer", "test").work_once()
+    resting = programme.read(delivery)
+    assert (resting["status"], resting["error"], resting["last_error"]["code"]) == ("running", None, "worker_crashed")
+    assert received(programme, receiver) == [("P-1", "F", "UNGRADABLE")]
 
 
 def test_a_signed_report_still_goes_after_a_retake_but_not_once_a_photograph_has_left(programme, receiver):

@@ -3,7 +3,6 @@
 Each is tried until it arrives. A visit's reports reach each system in the order in which they were issued.
 """
 
-from dataclasses import replace
 from datetime import timedelta
 
 from clinical.deliveries import DeliveryInput, input_of
@@ -45,9 +44,7 @@ def deliver(store: Store, delivery: Record) -> Outcome:
         if not _send(store, settings, delivery, given):
             return Outcome(status="canceled")
     except RemoteError as error:
-        failed = attempts.failed(error, _PATIENCE_IF_REPLACED if replaced and error.code == "refused" else _PATIENCE)
-        # This attempt ran to its end, so the delivery was not what killed any earlier worker.
-        return replace(failed, columns={**failed.columns, "crashes": 0})
+        return attempts.failed(error, _PATIENCE_IF_REPLACED if replaced and error.code == "refused" else _PATIENCE)
     except RefusedError as error:
         if error.code != "not_ready":
             raise
@@ -57,6 +54,12 @@ def deliver(store: Store, delivery: Record) -> Outcome:
 
 def saved(transaction: Transaction, delivery: Record, outcome: Outcome) -> None:
     given = input_of(delivery)
+    if (error := outcome.columns.get("error")) and error["code"] == "worker_crashed":
+        # A delivery that waits on a slow system is often the one in hand when workers are killed.
+        again = Attempts.model_validate(delivery.state).failed(RemoteError(**error), _PATIENCE)
+        if again.status == "running":
+            transaction.schedule(delivery.id, again.again_in_s, crashes=0, interruptions=0, **again.columns)
+            return
     if not (given.report and given.exam_id) or outcome.status == "running":
         return
     if outcome.status == "succeeded":

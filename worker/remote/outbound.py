@@ -88,9 +88,10 @@ def read_json(response: httpx.Response) -> Any:
 @contextmanager
 def understanding(*parser_errors: type[Exception]) -> Iterator[None]:
     """Around code that picks a reply apart."""
+    errors = (ValueError, TypeError, LookupError, AttributeError, *parser_errors)
     try:
         yield
-    except (ValueError, TypeError, LookupError, AttributeError, *parser_errors):
+    except errors:
         raise not_understood() from None
 
 
