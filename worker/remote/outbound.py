@@ -88,7 +88,7 @@ def read_json(response: httpx.Response) -> Any:
 @contextmanager
 def understanding(*parser_errors: type[Exception]) -> Iterator[None]:
     """Around code that picks a reply apart."""
-    errors = (ValueError, TypeError, LookupError, AttributeError, *parser_errors)
+    errors: tuple[type[Exception], ...] = (ValueError, TypeError, LookupError, AttributeError, *parser_errors)
     try:
         yield
     except errors:
