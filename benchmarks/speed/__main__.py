@@ -35,7 +35,7 @@ def _warmed(service: Service) -> Iterator[httpx.Client]:
 def _of_either(deployment: Deployment, client: httpx.Client) -> Iterator[Row]:
     yield from latency.alone(client)
     yield from latency.under_load(client, deployment.api.client("other"))
-    yield reports.report(client)
+    yield from reports.reports(client)
     yield from footprint.memory(deployment, client)
 
 

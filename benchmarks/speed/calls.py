@@ -51,6 +51,16 @@ def verdict(client: httpx.Client, image: bytes) -> Job:
     return whole(client.post("/v1/jobs?until=quality", files={"image": image}, headers=WAIT).raise_for_status().json())
 
 
+def triaged(client: httpx.Client, images: list[bytes]) -> Job:
+    """Asks for every analysis, and returns at the triage: a job's for one photograph, or else an exam's."""
+    path, field = ("/v1/jobs", "image") if len(images) == 1 else ("/v1/exams", "images")
+    response = client.post(f"{path}?until=triage", files=[(field, image) for image in images], headers=WAIT)
+    record = dict(response.raise_for_status().json())
+    triage = record["result"] and record["result"]["triage"]
+    require(triage and triage["score"] is not None, f"{record['id']} was not screened")
+    return record
+
+
 def ended(client: httpx.Client, job: Job) -> Job:
     return whole(succeeded(client.get(f"/v1/jobs/{job['id']}", headers=WAIT)))
 

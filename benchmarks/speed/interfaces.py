@@ -1,5 +1,6 @@
 """Exams, comparisons, DICOMweb and the command line, at 12 MP."""
 
+import json
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -8,9 +9,10 @@ from pathlib import Path
 import httpx
 
 from benchmarks.speed import calls
-from benchmarks.speed.measures import Row, median_f, require
+from benchmarks.speed.measures import Row, median_f, require, timed_f
 from benchmarks.speed.photographs import as_dicom, jpegs
 from tests.kit.programs import Service
+from training.common.datasets import samples
 
 
 def by_interface(service: Service, client: httpx.Client) -> Iterator[Row]:
@@ -25,6 +27,20 @@ def by_interface(service: Service, client: httpx.Client) -> Iterator[Row]:
         yield Row(f"`{name}`", median_f(partial(calls.download, client, name=name), stored), "F")
     yield Row("`fundusight analyze`, one file", _command_line_f(service, files=1, runs=3), "F", 1, 0.6)
     yield Row("`fundusight analyze`, 16 files", _command_line_f(service, files=16, runs=1), "F")
+    yield Row(
+        "`fundusight validate`, each of 1,000 at 512 px", validation_f(service, 1000), "F", 0.09, 0.05
+    )
+
+
+def validation_f(service: Service, photographs: int) -> float:
+    chosen = samples("odir_full", "test")[:photographs]
+    with tempfile.TemporaryDirectory() as folder:
+        labels = Path(folder, "labels.csv")
+        labels.write_text("".join(["image,outcome\n", *(f"{sample.path.name},routine\n" for sample in chosen)]))
+        arguments = "validate", str(chosen[0].path.parent), "--labels", str(labels), "--out", folder
+        took = timed_f(lambda each: service.run(*each).check_returncode(), arguments)
+        require(json.loads(Path(folder, "validation.json").read_text())["visits"] == photographs, "some were left out")
+    return took / photographs
 
 
 def _store(client: httpx.Client, stored: list[calls.Job]) -> Callable[[bytes], None]:

@@ -28,8 +28,21 @@ PAPER_METHODS = (
 def alone(client: httpx.Client) -> Iterator[Row]:
     quality = partial(calls.analysed, client, analyses="quality")
     yield Row(VERDICT, median_f(quality, jpegs(11)), "F", 0.045, 0.025)
+    yield Row("Triage", _triage_f(client, photographs=1, runs=9), "F", 0.16, 0.09)
+    yield Row("Triage of a visit of four photographs", _triage_f(client, photographs=4, runs=5), "F", 0.42, 0.25)
     everything = median_f(partial(calls.with_masks, client), jpegs(9))
     yield Row(ALL_RESULTS, everything, "F", 0.24, 0.12)
+
+
+def _triage_f(client: httpx.Client, *, photographs: int, runs: int) -> float:
+    records: list[calls.Job] = []
+    took = []
+    for _ in range(runs):
+        took.append(timed_f(lambda images: records.append(calls.triaged(client, images)), jpegs(photographs)))
+        # The analyses that follow the triage must not slow the next run.
+        for job_id in records[-1].get("jobs", [records[-1]["id"]]):
+            calls.ended(client, {"id": job_id})
+    return statistics.median(took)
 
 
 def paper_methods(client: httpx.Client) -> Iterator[Row]:

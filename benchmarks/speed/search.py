@@ -11,16 +11,20 @@ import sqlalchemy as sa
 
 from benchmarks.speed import calls
 from benchmarks.speed.measures import Row, median_f, require
+from core.pipeline.triage import OUTCOMES
 from store.patients import fold
+from store.sites import add_site
 from store.store import Store
 from store.tables import patients, records, worklist
+from store.worklist import findings_text, place_in_queue
 from tests.kit.programs import Service
 from tests.kit.support import retina_jpeg
 
 EXAMS = 200_000
+_SITES = 50
 _BATCH = 5_000
 _START = datetime(2020, 1, 1, tzinfo=UTC)
-_SHARES = {"urgent": 2, "refer": 12, "ungradable": 10, "none": 1, "routine": 75}
+_SHARES = {"urgent": 2, "refer": 12, "borderline": 5, "ungradable": 5, "none": 1, "routine": 75}
 _QUEUE = {"reviewed": False, "order": "worst", "with_patients": True}
 _Json = dict[str, Any]
 
@@ -31,18 +35,20 @@ def searches(exams: int) -> dict[str, tuple[str, _Json]]:
     of_exams: dict[str, _Json] = {
         "the graders' queue": _QUEUE,
         "a page far into it": _QUEUE | {"starting_after": f"exam_{middle:024x}"},
+        "one site's urgent visits": _QUEUE | {"site": "site-7", "level": ["urgent", "refer"]},
         "the newest": {},
+        "the latest signed": {"order": "signed"},
         "one patient": {"patient": f"p{middle // 2:07}"},
         "a prefix that all patients have": {"patient": "p", "order": "worst"},
         "a prefix that only the oldest have": {"patient": "p000"},
         "a reference": {"reference": f"visit {middle}"},
         "a level, a finding and a month": {
             "triage": "refer",
-            "finding": "exudates",
-            "taken_from": "2020-02-01",
-            "taken_to": "2020-02-29",
+            "finding": "macular_exudates",
+            "taken_from": "2020-01-01",
+            "taken_to": "2020-01-31",
         },
-        "a level and a finding that never meet": {"triage": "routine", "finding": "exudates"},
+        "a level and a finding that never meet": {"triage": "routine", "finding": "macular_exudates"},
     }
     of_jobs: dict[str, _Json] = {
         "a verdict and an exam": {"verdict": "accept", "exam_id": f"exam_{1:024x}"},
@@ -65,23 +71,39 @@ def searching(service: Service, client: httpx.Client, exams: int = EXAMS) -> Ite
         taken = median_f(partial(_search, client, path), [body] * 21)
         require(bool(_search(client, path, body)) != what.endswith("never meet"), f"{what}: not the records expected")
         yield Row(what, taken, "F", 0.015, 0.005)
+    yield Row("The next visit to read", median_f(_take_next, [client] * 21), "F", 0.015, 0.005)
+    yield Row("A year's statistics", median_f(_count_a_year, [client] * 5), "F", 0.2, 0.05)
 
 
 def _search(client: httpx.Client, path: str, body: _Json) -> list[_Json]:
     return list(client.post(path, json=body).raise_for_status().json()["data"])
 
 
+def _take_next(client: httpx.Client) -> None:
+    require(client.post("/v1/exams/next").raise_for_status().status_code == 200, "no visit was waiting")
+
+
+def _count_a_year(client: httpx.Client) -> None:
+    year = {"since": f"{_START.year}-01-01", "until": f"{_START.year}-12-31"}
+    counted = client.get("/v1/statistics", params=year).raise_for_status().json()
+    require(len(counted["sites"]) >= _SITES and counted["total"]["signed"], "the statistics left visits out")
+
+
 def fill(store: Store, model: _Json, exams: int) -> None:
     """Copies of an exam, two for each patient, of which the last tenth are unreviewed. Their jobs have no results."""
     chance = random.Random(0)
-    with store.read() as connection:
+    with store.database.write() as connection:
         exam, job = (
             connection.execute(records.select().filter_by(id=each)).one()._asdict()
             for each in (model["id"], model["jobs"][0])
         )
+        listing = connection.execute(worklist.select().filter_by(exam_id=model["id"])).one()._asdict()
+        for number in range(_SITES):
+            add_site(connection, exam["clinic"], f"site-{number}")
     for start in range(0, exams, _BATCH):
+        numbers = range(start, min(start + _BATCH, exams))
+        made = [_visit(n, exam, job, listing, chance, reviewed=n < 0.9 * exams) for n in numbers]
         with store.database.write() as connection:
-            made = [_visit(n, exam, job, chance, reviewed=n < 0.9 * exams) for n in range(start, start + _BATCH)]
             for table in (patients, records, worklist):
                 connection.execute(table.insert(), [row for rows in made for row in rows[table]])
     with store.read() as connection:
@@ -90,22 +112,27 @@ def fill(store: Store, model: _Json, exams: int) -> None:
             connection.exec_driver_sql("VACUUM ANALYZE")
 
 
-def _visit(n: int, exam: _Json, job: _Json, chance: random.Random, *, reviewed: bool) -> dict[sa.Table, list[_Json]]:
+def _visit(
+    n: int, exam: _Json, job: _Json, listing: _Json, chance: random.Random, *, reviewed: bool
+) -> dict[sa.Table, list[_Json]]:
     exam_id, job_id, identifier = f"exam_{n:024x}", f"job_{n:024x}", f"P{n // 2:07}"
-    moment, clinic = _START + timedelta(minutes=10 * n), exam["clinic"]
-    filed = {"patient_id": f"patient_{n // 2:024x}", "taken_at": moment, "reference": f"visit {n}"}
+    moment = _START + timedelta(minutes=10 * n)
+    filed = {"patient_id": f"patient_{n // 2:024x}", "reference": f"visit {n}", "site": f"site-{n % _SITES}"}
+    dated = {"taken_at": moment, "created_at": moment}
     patient = {"id": filed["patient_id"], "identifier": identifier, "issuer": "", "folded": fold(identifier)}
     (triage,) = chance.choices(list(_SHARES), list(_SHARES.values()))
     verdict, status = chance.choices(
         [("accept", "succeeded"), ("retake", "succeeded"), ("accept", "failed")], [7, 2, 1]
     )[0]
-    outcome = {"verdict": verdict, "status": status, "result": None}
-    listed = {"exam_id": exam_id, "clinic": clinic, "triage": triage, "reviewed": reviewed, "patient": fold(identifier)}
+    run = {"id": job_id, "parent_id": exam_id, "photograph_id": job_id, "verdict": verdict, "status": status}
+    level = triage if triage in OUTCOMES or not reviewed else "routine"
+    place = place_in_queue(level, chance.random())
+    listed = {"exam_id": exam_id, "triage": triage, "level": level, "place": place, "true_place": place}
+    listed |= {"names": fold(identifier), "findings": findings_text(["macular_exudates"] * (triage == "refer"))}
+    if reviewed:
+        listed |= {"stage": "signed", "outcome": level, "signed_at": moment + timedelta(days=1)}
     return {
-        patients: [] if n % 2 else [patient | {"clinic": clinic, "created_at": moment}],
-        records: [
-            exam | filed | {"id": exam_id, "created_at": moment},
-            job | filed | outcome | {"id": job_id, "created_at": moment, "parent_id": exam_id, "photograph_id": job_id},
-        ],
-        worklist: [filed | listed | {"finding": each} for each in ("", "exudates")[: 1 + (triage == "refer")]],
+        patients: [] if n % 2 else [patient | {"clinic": exam["clinic"], "created_at": moment}],
+        records: [exam | filed | dated | {"id": exam_id}, job | filed | dated | run | {"result": None}],
+        worklist: [listing | filed | dated | listed],
     }
