@@ -22,7 +22,7 @@ from training.symmetry.windows import fit_windows
 _GRADES = ("reject", "usable", "good")
 # Other cameras' photographs, many of diseased eyes. Experts graded or outlined them, so they are usable or good.
 _READABLE = len(_GRADES)
-_MOST_READABLE = {"idrid_graded": 120, "drishti": 40}
+_MOST_READABLE = {"idrid_graded": 1000, "drishti": 40}
 _PENALTY = 0.01
 _TEMPLATE_SETS = ("drishti", "idrid_lesions")
 _TEMPLATE_PX = 65
@@ -45,9 +45,9 @@ def _fit_machines(features: Array, grades: Array) -> tuple[Array, Array]:
     return weights, np.concatenate([machine.intercept_ for machine in machines]) - weights @ scaler.mean_
 
 
-def _boundary(leanings: Array, above: Array) -> float:
-    """The leaning at which both sides are equally likely, were they equally common."""
-    fit = LogisticRegression(C=1e4, class_weight="balanced").fit(leanings[:, None], above)
+def _boundary(leanings: Array, above: Array, *, balanced: bool) -> float:
+    """The leaning at which both sides are equally likely; with `balanced`, were they equally common."""
+    fit = LogisticRegression(C=1e4, class_weight="balanced" if balanced else None).fit(leanings[:, None], above)
     return float(-fit.intercept_[0] / fit.coef_[0, 0])
 
 
@@ -59,7 +59,9 @@ def fit_grader(features: Array, grades: Array, patients: Array) -> symmetry.Grad
         leanings[unseen] = symmetry.leaning(features[unseen] @ weights.T + biases)
     low, high = np.percentile(leanings, (1, 99))
     graded = grades != _READABLE
-    knots = np.array([low, _boundary(leanings, grades > 0), _boundary(leanings[graded], grades[graded] > 1), high])
+    # Rejects are as rare as in screening. Were they taken for half, a quarter of readable diseased eyes would go back.
+    usable_from = _boundary(leanings[graded], grades[graded] > 0, balanced=False)
+    knots = np.array([low, usable_from, _boundary(leanings[graded], grades[graded] > 1, balanced=True), high])
     retake = leanings < knots[1]
     print(
         f"cross-validated: AUC {auc(grades > 0, leanings):.3f}, rejects retaken {retake[grades == 0].mean():.1%}, "

@@ -21,6 +21,8 @@ _BACKGROUND_PX = 31
 _BLACK_LEVEL = 8
 _MIN_LOG_CONTRAST = 0.015
 _MIN_PIECE_SHARE = 0.0003
+# Where a fading rim is continued outwards, the kink would pass for a vessel as far as the coarsest wavelet reaches.
+_SEAM_PX = 8
 
 
 def vessel_skeleton(frame: Frame) -> Array:
@@ -45,7 +47,8 @@ def skeleton_among_lesions(frame: Frame) -> Array:
     green = extend_outwards(frame.rgb[..., 1], inside)
     levelled = np.minimum(green, cv2.medianBlur(green, _BACKGROUND_PX))
     min_depth = max(_MIN_LOG_CONTRAST, _MIN_DEPTH_LEVELS / max(1.0, float(np.median(green[inside]))))
-    return _skeleton(np.log(levelled + np.float32(_BLACK_LEVEL)), inside, min_depth, _MIN_PIECE_SHARE)
+    clear_of_the_seam = frame.inner_mask(_RIM_PX + _SEAM_PX)
+    return _skeleton(np.log(levelled + np.float32(_BLACK_LEVEL)), clear_of_the_seam, min_depth, _MIN_PIECE_SHARE)
 
 
 def _skeleton(image: Array, inside: Array, min_depth: float, min_object_share: float) -> Array:
