@@ -40,10 +40,8 @@ def file_photograph(transaction: Transaction, draft: Draft) -> tuple[Record, boo
     """A single job, and whether it is new. One with a patient joins their visit of the day, or opens it."""
     if earlier := _repeated(transaction, draft):
         return earlier, False
-    patient_id, taken_at = (
-        enrol_at(transaction.connection, draft.clinic, draft.site, draft.patient),
-        draft.columns["taken_at"],
-    )
+    patient_id = enrol_at(transaction.connection, draft.clinic, draft.site, draft.patient)
+    taken_at = draft.columns["taken_at"]
     if patient_id is None or not input_of(draft).needs_visit:
         return transaction.create(replace(draft, patient=None).with_columns(patient_id=patient_id))
     exam = visit_of_the_day(transaction, draft, patient_id, taken_at)

@@ -83,10 +83,8 @@ def file_instance(transaction: Transaction, draft: Draft, arrival: Arrival) -> R
 def _visit_for(transaction: Transaction, draft: Draft) -> Record:
     if exam := visit_of_the_study(transaction, draft):
         return exam
-    patient_id, taken_at = (
-        enrol_at(transaction.connection, draft.clinic, draft.site, draft.patient),
-        draft.columns["taken_at"],
-    )
+    patient_id = enrol_at(transaction.connection, draft.clinic, draft.site, draft.patient)
+    taken_at = draft.columns["taken_at"]
     return visit_of_the_day(transaction, draft, patient_id, taken_at) or open_visit_for(
         transaction, draft, patient_id, taken_at, study_instance_uid=input_of(draft).study_instance_uid
     )

@@ -62,10 +62,8 @@ def sign(
     stage, as_seen = stage_for(visit, key), read_visit(connection, visit.exam, key)
     _refuse_contradiction(visit, fields)
     _refuse_softening_unseen(as_seen, visit, fields)
-    final, continues_round = (
-        closes_round(connection, visit, stage, fields.outcome),
-        present_round(earlier) and not visit.signed,
-    )
+    final = closes_round(connection, visit, stage, fields.outcome)
+    continues_round = present_round(earlier) and not visit.signed
     review = Review(
         id=f"review_{secrets.token_hex(12)}",
         exam_id=visit.id,

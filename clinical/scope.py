@@ -59,7 +59,10 @@ def site_for(key: Key, asked: str | None) -> str | None:
 
 def _conditions(key: Key, kind: str) -> list[sa.ColumnElement[bool]]:
     """An urgent first reading is delivered at once, so its exam's deliveries would give it away."""
-    return [~is_masked(records.c.parent_id, key.person)] if kind == DELIVERY and may(key, "sign") else []
+    if kind != DELIVERY or not may(key, "sign"):
+        return []
+    # A withdrawal has no parent, since it has to outlive its exam.
+    return [~is_masked(sa.func.coalesce(records.c.parent_id, records.c.input["exam_id"].as_string()), key.person)]
 
 
 def _sent_part_of(connection: sa.Connection, key: Key, exam: Record) -> bool:

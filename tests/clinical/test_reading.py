@@ -6,7 +6,9 @@ from datetime import timedelta
 
 import pytest
 
+from clinical.deliveries import DeliveryInput, add_delivery
 from clinical.reading import release_second_readings
+from store.records import get_record
 from store.tables import holds, now
 from tests.kit.listener import listening
 from tests.kit.made_visits import pages_of
@@ -118,6 +120,16 @@ def test_a_second_reader_learns_nothing_of_the_first_reading(twice, graders):
         assert 'urgent"} 1' not in masked.request("GET", "/metrics").text
     assert second.next() == visit["id"]
     assert not second.sign(visit, "routine")["final"]
+
+
+def test_nor_does_a_withdrawal_give_an_urgent_first_reading_away(twice, graders):
+    (first, second), visit = graders, twice.visit(patient="P")
+    first.decide(visit, "urgent")
+    with twice.store.transaction() as transaction:
+        withdrawal = DeliveryInput(target="record", exam_id=visit["id"], report="withdrawn")
+        delivery = add_delivery(transaction, get_record(transaction.connection, visit["id"]), withdrawal, outlive=True)
+    assert [each["id"] for each in first.get("/v1/deliveries")["data"]] == [delivery.id]
+    assert second.get("/v1/deliveries")["data"] == []
 
 
 def test_a_retake_unmasks_nothing_and_no_reading_is_softened_unseen(twice, graders):

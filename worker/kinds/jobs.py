@@ -87,12 +87,9 @@ def _verdict_outcome(job: Record, assessed: running.ResultWithFiles, options: Op
 def _stages(given: JobInput, result: Result) -> list[Options]:
     """What is left to run. Nobody waits for a batch, so it is spared decoding the photograph once more."""
     options = given.options
-    screening, rest = (
-        options.model_copy(
-            update={"analyses": tuple(name for name in options.analyses if (name in _AFTER_TRIAGE) == later)}
-        )
-        for later in (False, True)
-    )
+    later = tuple(name for name in options.analyses if name in _AFTER_TRIAGE)
+    screening = options.model_copy(update={"analyses": tuple(name for name in options.analyses if name not in later)})
+    rest = options.model_copy(update={"analyses": later})
     if result.triage:
         return [rest]
     is_split = given.priority == "capture" and asks_for_triage(options) and running.needs_examining(result, rest)
