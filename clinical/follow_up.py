@@ -133,7 +133,8 @@ def _usual_day(exam: Record, outcome: Outcome, settings: ClinicSettings) -> date
     """A recall counts from the photographs, and a referral from the decision."""
     if outcome == "routine":
         taken_on = (exam.taken_at or exam.created_at).astimezone(settings.zone).date()
-        return taken_on + relativedelta(months=settings.recall_months)
+        recall_on: date = taken_on + relativedelta(months=settings.recall_months)
+        return recall_on
     days = {"urgent": settings.urgent_days, "refer": settings.refer_days, "ungradable": settings.ungradable_days}
     return _today(settings) + timedelta(days=days[outcome])
 

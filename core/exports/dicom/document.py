@@ -93,7 +93,8 @@ def _filled(document: Dataset, issue: Issue, replaced: Dataset | None) -> bytes:
     document.VerificationFlag = "UNVERIFIED" if issue.status == "preliminary" else "VERIFIED"
     document.EncapsulatedDocument, document.EncapsulatedDocumentLength = issue.pdf, len(issue.pdf)
     if replaced:
-        document.update({keyword: replaced[keyword].value for keyword in _OF_THE_SERIES})
+        for keyword in _OF_THE_SERIES:
+            document.add(replaced[keyword])
         document.InstanceNumber = replaced.InstanceNumber + 1
         document.PredecessorDocumentsSequence = [_place_of(replaced)]
     return to_file(document)
