@@ -57,7 +57,9 @@ def triaged(client: httpx.Client, images: list[bytes]) -> Job:
     response = client.post(f"{path}?until=triage", files=[(field, image) for image in images], headers=WAIT)
     record = dict(response.raise_for_status().json())
     triage = record["result"] and record["result"]["triage"]
-    require(triage and triage["score"] is not None, f"{record['id']} was not screened")
+    require(triage, f"{record['id']} has no triage")
+    codes = {each["code"] for each in triage["reasons"]}
+    require(codes.isdisjoint({"not_analysed", "not_fundus", "wide_field"}), f"{record['id']} was not screened: {codes}")
     return record
 
 

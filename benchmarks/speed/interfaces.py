@@ -27,9 +27,7 @@ def by_interface(service: Service, client: httpx.Client) -> Iterator[Row]:
         yield Row(f"`{name}`", median_f(partial(calls.download, client, name=name), stored), "F")
     yield Row("`fundusight analyze`, one file", _command_line_f(service, files=1, runs=3), "F", 1, 0.6)
     yield Row("`fundusight analyze`, 16 files", _command_line_f(service, files=16, runs=1), "F")
-    yield Row(
-        "`fundusight validate`, each of 1,000 at 512 px", validation_f(service, 1000), "F", 0.09, 0.05
-    )
+    yield Row("`fundusight validate`, each of 1,000 at 512 px", validation_f(service, 1000), "F", 0.09, 0.05)
 
 
 def validation_f(service: Service, photographs: int) -> float:
