@@ -57,6 +57,17 @@ def test_vessels_are_scored_within_the_users_mask(owner, job):
     assert pixels["true_positives"] + pixels["true_negatives"] == within.sum()
 
 
+def test_a_masks_classes_are_named_and_can_be_chosen(owner, job):
+    classes = download(owner, job, "exudates.png").astype(np.uint8)
+    classes[400:420, 600:630] = 2
+    files = {"mask": ("mask.png", cv2.imencode(".png", classes)[1].tobytes())}
+    refused, scored = (
+        owner.post(f"/v1/jobs/{job['id']}/evaluations", files=files, data=data) for data in ({}, {"classes": "1"})
+    )
+    assert (refused.status_code, refused.json()["values"]) == (422, {"classes": ["1", "2"]})
+    assert scored.json()["pixels"]["dice"] == 1
+
+
 def test_what_cannot_be_scored_is_refused_by_cause(owner, job):
     truth = exudative_retina()[1]
     refusals = {

@@ -45,14 +45,14 @@ def bound_on_misses(missed: float, diseased: float) -> float:
 
 
 def fit_limit(cases: Sequence[Case], *, shipped: float, bound: float | None = None) -> Fit:
-    """From visits with an outcome and a score. Raises `too_few_visits` if they cannot prove the `bound`.
+    """From visits with an outcome; those without a score prove nothing.
 
-    Without one it is `USUAL_BOUND`. A sample too small for that gets a limit that misses none of it, and the bound that
-    this proves, up to `WIDEST_BOUND`.
+    Raises `too_few_visits` if they cannot prove the `bound`. Without one it is `USUAL_BOUND`, and a sample too small
+    for that gets a limit that misses none of it, with the bound that this proves, up to `WIDEST_BOUND`.
     """
     # The sample counts as if all visits were signed as seldom as the rarest of those that a limit can clear.
     rarest = max((case.weight for case in cases if case.movable), default=1)
-    diseased = [case for case in cases if case.is_diseased]
+    diseased = [case for case in cases if case.is_diseased and case.score is not None]
     worth = round(sum(min(1, case.weight / rarest) for case in diseased), 6)
     at_best, widest = bound_on_misses(0, worth), bound or WIDEST_BOUND
     if at_best > widest:

@@ -65,10 +65,11 @@ def test_with_no_miss_the_bound_is_at_least_the_exact_binomial_one():
 
 def test_a_small_sample_states_a_wider_bound_and_a_smaller_one_is_refused():
     diseased = [case(score) for score in np.linspace(0.4, 0.99, 50)]
+    unscored = Case(level="routine", score=None, movable=False, outcome="refer")
     fit = fit_limit(diseased, shipped=SHIPPED)
     assert (fit.routine_below, fit.bound) == (0.4, 0.08)
     with pytest.raises(AnalysisError, match=r"too few diseased visits: 39\. .* 10\.0% on misses takes 40"):
-        fit_limit(diseased[:39] + [case(0.1, "routine")] * 1000, shipped=SHIPPED)
+        fit_limit(diseased[:39] + [case(0.1, "routine"), unscored] * 1000, shipped=SHIPPED)
     with pytest.raises(AnalysisError, match=r"5\.0% on misses takes 80"):
         fit_limit(diseased, shipped=SHIPPED, bound=0.05)
 
