@@ -14,7 +14,7 @@ from core.values import Array
 
 Shared = TypeVar("Shared")
 # Just under the smallest fields that the limits were validated on. Small lesions vanish in coarser pixels.
-_SMALLEST_FIELD_PX = 350
+SMALLEST_FIELD_PX = 350
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Scene:
     @property
     def rules_out(self) -> bool:
         """Whether finding nothing in this photograph means that nothing is there."""
-        return self.quality.rules_out and 2 * self.frame.fov.radius_px >= _SMALLEST_FIELD_PX
+        return self.quality.rules_out and 2 * self.frame.fov.radius_px >= SMALLEST_FIELD_PX
 
     @cached_property
     def scale(self) -> Scale:

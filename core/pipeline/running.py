@@ -13,8 +13,9 @@ from core.analyses.declaration import Analysis, Task
 from core.analyses.obstacles import TO_EVERY_ANALYSIS, FirstLook
 from core.analyses.quality import analysis as verdict
 from core.analyses.quality.grading import grade
+from core.analyses.quality.reasons import reason
 from core.analyses.quality.recognition import recognise
-from core.analyses.scene import Scene
+from core.analyses.scene import SMALLEST_FIELD_PX, Scene
 from core.analyses.spectral import reconstruction
 from core.errors import AnalysisError
 from core.imaging import stored
@@ -25,7 +26,7 @@ from core.networks import load_networks
 from core.pipeline.catalogue import SECOND_STAGE
 from core.pipeline.options import Options
 from core.pipeline.result import Image, Result, Skipped
-from core.pipeline.triage_rule import asks_for_triage, triage_of
+from core.pipeline.triage_rule import asks_for_triage, quality_for_triage, triage_of
 from core.pipeline.versions import stamped
 from core.values import Section
 
@@ -89,6 +90,13 @@ def assess(upload: Path, options: Options) -> ResultWithFiles:
         dicom_eye=photograph.stated.eye,
         dicom_field=photograph.stated.field,
     )
+    if (
+        asks_for_triage(options)
+        and quality.verdict == "accept"
+        and picture.kind == "fundus"
+        and 2 * fov.radius_px < SMALLEST_FIELD_PX
+    ):
+        quality = quality.retaken_for(reason("too_small"))
     result = Result(image=image, quality=stamped(quality, anatomy))
     files = {stored.FIELD_OF_VIEW: fov.model_dump_json().encode()}
     if picture.kind == "fundus":
@@ -96,6 +104,7 @@ def assess(upload: Path, options: Options) -> ResultWithFiles:
         result = result.model_copy(update={"anatomy": anatomy, "scale": scale})
         files |= stored.store_layer("disc", surveyed.disc)
     assessed = ResultWithFiles(result, files).with_parts(skipped=tuple(_obstructed(result, options)))
+    assessed = assessed.with_parts(quality=quality_for_triage(assessed.result))
     return assessed if needs_examining(assessed.result, options) else _triaged(assessed, options)
 
 

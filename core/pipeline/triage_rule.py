@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from core.analyses.conditions.catalogue import CONDITIONS, NamedCondition
-from core.analyses.evidence.joins import joins
+from core.analyses.evidence.decisions import decisions
 from core.analyses.evidence.lesion_maps import LESIONS
+from core.analyses.obstacles import TO_SCREENING
+from core.analyses.quality.result import Quality, Reason
 from core.pipeline.options import Options
 from core.pipeline.result import Result
 from core.pipeline.triage import DISC, MACULA, Calibration, Level, Triage, TriageReason, doubt
@@ -99,9 +101,16 @@ def asks_for_triage(options: Options) -> bool:
     return any(name in options.analyses for name in SCREENING_ANALYSES)
 
 
+def quality_for_triage(result: Result) -> Quality:
+    """A photograph that cannot be screened has to be retaken, however sharp it is."""
+    skipped = {each.code for each in result.skipped if each.analysis in SCREENING_ANALYSES}
+    causes = (Reason(code=each.code, advice=each.advice) for each in TO_SCREENING if each.code in skipped)
+    return result.quality.retaken_for(*causes)
+
+
 def routine_below(calibration: Calibration | None) -> float:
     """The one limit on the score, for a visit and for a lone photograph."""
-    return calibration.routine_below if calibration else joins()["abnormal"].absent_below
+    return calibration.routine_below if calibration else decisions()["abnormal"].absent_below
 
 
 def score_of(result: Result) -> float | None:

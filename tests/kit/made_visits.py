@@ -62,8 +62,10 @@ def visit(*shots, protocol=None, reruns=(), **more):
 def visits_with_an_extra_shot():
     """Two clear eyes and one more shot; and whether that keeps the left eye from being cleared of a cataract."""
     cataract, quality = _healthy().result.conditions.cataract, _healthy().result.quality
+    # Without `emergency` they have no score, as results of release 0.2.0, which alone can be undecided.
     unsure, seen = (
-        {"conditions": {"cataract": cataract.model_copy(update={"present": each})}} for each in (None, True)
+        {"conditions": {"cataract": cataract.model_copy(update={"present": each}), "emergency": None}}
+        for each in (None, True)
     )
     lesser, poor = (
         {"quality": {"score": quality.score - 0.1}},

@@ -18,8 +18,8 @@ _CHARACTERS = list(string.digits * 4 + string.ascii_letters + ".:/-_ " * 4)
 
 
 def any_artefact(rng: Random, rgb: Array, zoom: float = 1) -> tuple[Array, Array]:
-    kinds = (_text, _glints, _dust, _lashes, _flare)
-    return kinds[rng.choice(len(kinds), p=[0.3, 0.27, 0.18, 0.15, 0.1])](rng, rgb, zoom)
+    kinds = (_text, _glints, _reflections, _lit_specks, _dust, _lashes, _flare, _burnt_out)
+    return kinds[rng.choice(len(kinds), p=[0.18, 0.17, 0.14, 0.12, 0.12, 0.1, 0.07, 0.1])](rng, rgb, zoom)
 
 
 def _text(rng: Random, rgb: Array, zoom: float) -> tuple[Array, Array]:
@@ -54,6 +54,48 @@ def _glints(rng: Random, rgb: Array, zoom: float) -> tuple[Array, Array]:
     if rng.random() < 0.5:
         rgb, _ = _cover(rgb, ragged, colour * rng.uniform(0.7, 1, 3), largest * zoom)
     return _cover(rgb, ragged, colour, log_uniform(rng, 0.6, 3) * zoom)
+
+
+def _reflections(rng: Random, rgb: Array, zoom: float) -> tuple[Array, Array]:
+    """The room's lamps and windows in a hand-held lens: bars and panes with straight edges."""
+    ink = np.zeros(rgb.shape[:2], np.uint8)
+    for _ in range(rng.integers(1, 5)):
+        middle, angle = rng.uniform(0, len(rgb), 2), rng.uniform(0, 180)
+        size = np.array([log_uniform(rng, 8, 80), log_uniform(rng, 2, 25)]) * zoom
+        turn = cv2.getRotationMatrix2D((0, 0), -angle, 1)[:, :2]
+        for pane in np.ndindex(*rng.choice([1, 1, 2, 3], 2)):
+            corners = cv2.boxPoints(((middle + turn @ (1.25 * size * pane)).tolist(), size.tolist(), angle))
+            cv2.fillConvexPoly(ink, corners.astype(np.int32), (rng.uniform(90, 255),), cv2.LINE_AA)
+    return _shine(rgb, ink, _lamp_colour(rng), log_uniform(rng, 0.6, 3) * zoom)
+
+
+def _lit_specks(rng: Random, rgb: Array, zoom: float) -> tuple[Array, Array]:
+    """Dust and scratches on a lens that is lit from the side: a fine spray, thicker in places."""
+    side = len(rgb)
+    density = log_uniform(rng, 2e-4, 1e-2) / zoom**2 * np.exp(1.3 * smooth_noise(rng, side, 3) - 1)
+    ink = (rng.random((side, side), np.float32) < density) * rng.integers(60, 256, (side, side), np.uint8)
+    ink = cv2.dilate(ink, np.ones((max(1, round(rng.uniform(1.5, 4) * zoom)),) * 2))
+    for _ in range(rng.integers(4)):
+        scratch = rng.uniform(0, side, 2) + np.cumsum(rng.normal(0, 7 * zoom, (6, 2)), axis=0)
+        cv2.polylines(ink, [scratch.astype(np.int32)], False, (rng.uniform(60, 200),), 1, cv2.LINE_AA)
+    return _shine(rgb, ink, _lamp_colour(rng), log_uniform(rng, 0.6, 1.5) * zoom)
+
+
+def _lamp_colour(rng: Random) -> Array:
+    """White, or tinted blue or green by a lens's coating. Never the yellow of exudate."""
+    return np.asarray(rng.uniform((0.25, 0.65, 0.75), 1) * log_uniform(rng, 60, 255))
+
+
+def _burnt_out(rng: Random, rgb: Array, zoom: float) -> tuple[Array, Array]:
+    """Flare from one side. Red and green reach the sensor's limit before blue, which leaves a yellow fringe."""
+    side, angle = len(rgb), rng.uniform(0, 2 * np.pi)
+    rows, columns = np.indices((side, side), np.float32)
+    radius = rng.uniform(150, 600) * zoom
+    x, y = side / 2 + (radius + rng.uniform(0.15, 0.45) * side) * np.array([np.cos(angle), np.sin(angle)])
+    depth = (radius - np.hypot(columns - x, rows - y)) / (log_uniform(rng, 5, 60) * zoom)
+    light = np.exp(np.minimum(depth + rng.uniform(0, 0.5) * smooth_noise(rng, side, int(rng.integers(4, 30))), 2))
+    burnt = rgb + light[..., None] * rng.uniform((150, 130, 25), (200, 190, 110))
+    return np.clip(burnt, 0, 255).astype(np.uint8), np.minimum(light, 1).astype(np.float32)
 
 
 def _dust(rng: Random, rgb: Array, zoom: float) -> tuple[Array, Array]:
@@ -93,6 +135,12 @@ def _flare(rng: Random, rgb: Array, zoom: float) -> tuple[Array, Array]:
     cv2.circle(ink, centre.astype(int).tolist(), round(radius), (rng.uniform(80, 230),), width)
     uneven = np.clip(ink * (1 + 0.3 * smooth_noise(rng, side, int(rng.integers(3, 12)))), 0, 255)
     return _cover(rgb, uneven, rng.uniform((200, 180, 70), 255), log_uniform(rng, 2, 10) * zoom)
+
+
+def _shine(rgb: Array, ink: Array, colour: Array, softness_px: float) -> tuple[Array, Array]:
+    """A reflection adds its light to the retina's."""
+    light = cv2.GaussianBlur(ink.astype(np.float32) / 255, (0, 0), softness_px)
+    return cv2.add(rgb, cv2.merge([light * np.float32(level) for level in colour]), dtype=cv2.CV_8U), light
 
 
 def _cover(rgb: Array, ink: Array, colour: Array, softness_px: float) -> tuple[Array, Array]:

@@ -22,6 +22,8 @@ DATA = Path(os.environ.get("FUNDUSIGHT_DATASETS", "../shared/data"))
 RUNS = Path("runs")
 FOLDS = 6
 _MASKS_IN_THE_PHOTOGRAPHS_FORMAT = ("aria", "orvs")
+# In these, neighbouring names are often of one eye, so a run of names stands for a patient.
+_WITHOUT_PATIENTS, _RUN_OF_NAMES = ("jsiec", "rfmid2", "toxoplasmosis"), 3
 
 Split = Literal["train", "test"]
 Item = TypeVar("Item")
@@ -84,10 +86,13 @@ class Sample:
 
 def samples(dataset: str, split: Split) -> list[Sample]:
     with (DATA / dataset / "labels.csv").open(newline="") as file:
-        return [Sample(dataset, row) for row in csv.DictReader(file) if row["split"] == split]
+        rows = [row for row in csv.DictReader(file) if row["split"] == split]
+    if dataset in _WITHOUT_PATIENTS:
+        rows = [row | {"patient": f"{dataset} {place // _RUN_OF_NAMES}"} for place, row in enumerate(rows)]
+    return [Sample(dataset, row) for row in rows]
 
 
-def spread(photographs: list[Sample], most: int) -> list[Sample]:
+def spread(photographs: list[Item], most: int) -> list[Item]:
     """At most so many, from all along the list."""
     chosen = set(np.linspace(0, len(photographs) - 1, most).astype(int))
     return [sample for index, sample in enumerate(photographs) if index in chosen]

@@ -1,7 +1,7 @@
 """Writes a trained network to `core/weights` and checks it against PyTorch."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +28,7 @@ def export(
     tolerance: float | None = None,
     any_size: bool = False,
     to: Path = WEIGHTS,
+    notes: Mapping[str, str] | None = None,
 ) -> None:
     """Export for images shaped like `inputs`, which also calibrate an 8-bit network and check the result."""
     batches = [np.ascontiguousarray(image.transpose(2, 0, 1)[None]) for image in inputs]
@@ -45,6 +46,7 @@ def export(
     for node in network.graph.node:
         # The exporter records stack traces, with the paths of the machine that ran it.
         del node.metadata_props[:]
+    onnx.helper.set_model_props(network, dict(notes or {}))
 
     session = onnxruntime.InferenceSession(network.SerializeToString())
     exported = zip(*(session.run(None, {"image": batch}) for batch in batches), strict=True)

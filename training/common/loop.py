@@ -38,8 +38,13 @@ def train(
     batch_size: int,
     learning_rate: float,
     seed: int = 0,
+    at_once: int | None = None,
 ) -> None:
-    """Train in place, continuing from `runs/<name>.pt` if it exists. Leaves the model ready to predict."""
+    """Train in place, continuing from `runs/<name>.pt` if it exists. Leaves the model ready to predict.
+
+    A processor takes a batch `at_once` pictures at a time, which is quicker when they fit its cache. The loss must then
+    be a mean over pictures.
+    """
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     torch.backends.cudnn.benchmark = True
     model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
@@ -58,13 +63,14 @@ def train(
     batches = _load(_Batches(draw, batch_size, seed), remaining, device)
     for step, (torch_seed, batch) in zip(remaining, batches, strict=True):
         torch.manual_seed(torch_seed)
-        images, *targets = (part.to(device, non_blocking=True) for part in batch)
-        with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
-            output = model(images.permute(0, 3, 1, 2))
-        value = loss(output.float() if isinstance(output, Tensor) else [part.float() for part in output], *targets)
-        value.backward()  # type: ignore[no-untyped-call]
+        size = at_once if at_once and device.type == "cpu" else batch_size
+        for images, *targets in zip(*(part.to(device, non_blocking=True).split(size) for part in batch), strict=True):
+            with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
+                output = model(images.permute(0, 3, 1, 2))
+            value = loss(output.float() if isinstance(output, Tensor) else [part.float() for part in output], *targets)
+            (value * len(images) / batch_size).backward()  # type: ignore[no-untyped-call]
+            losses.append(value.detach())
         optimiser.step(learning_rate * min(step / _WARM_UP_STEPS, 1, 0.01 + 1.5 * (1 - step / steps)))
-        losses.append(value.detach())
         if step % _CHECKPOINT_STEPS[device.type] == 0 or step == steps:
             states = [part.state_dict() for part in optimiser.parts]
             torch.save({"model": model.state_dict(), "optimiser": states, "step": step}, checkpoint.with_suffix(".tmp"))

@@ -1,4 +1,4 @@
-"""Networks of release 0.1.0, read from the repository's history, from which later ones go on learning."""
+"""Exported networks, read back so that they can go on learning."""
 
 import subprocess
 
@@ -13,9 +13,14 @@ _RELEASE = "d79d81c"
 
 
 def released_weights(file_name: str) -> dict[str, Tensor]:
-    """In float32, under the names that PyTorch gives them."""
+    """Those of release 0.1.0, from the repository's history."""
     command = ["git", "show", f"{_RELEASE}:core/weights/{file_name}"]
-    network = onnx.load_from_string(subprocess.run(command, capture_output=True, check=True).stdout)
+    return exported_weights(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+def exported_weights(export: bytes) -> dict[str, Tensor]:
+    """In float32, under the names that PyTorch gives them."""
+    network = onnx.load_from_string(export)
     weights = {
         tensor.name.replace("weight_bias", "bias").replace("quantized_", ""): torch.tensor(
             numpy_helper.to_array(tensor)

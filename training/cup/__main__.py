@@ -1,4 +1,4 @@
-"""Trains the network that outlines the optic cup: `python -m training.cup`. Run `training.joins` afterwards."""
+"""Trains the network that outlines the optic cup: `python -m training.cup`. Run `training.decisions` afterwards."""
 
 from functools import partial
 

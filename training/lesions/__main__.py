@@ -1,11 +1,13 @@
-"""Trains the lesion network: `python -m training.lesions`. Run `training.joins` afterwards."""
+"""Trains the lesion network: `python -m training.lesions`. Run `training.decisions` afterwards."""
 
 from functools import partial
 from itertools import compress
+from pathlib import Path
 
 import cv2
 import numpy as np
 import torch
+import typer
 from scipy.special import expit
 from torch import Tensor
 
@@ -17,10 +19,11 @@ from training.common.export import export
 from training.common.loop import predict, train
 from training.lesions import sources
 from training.lesions.crops import Crops, Outlined, Pool, Source
-from training.lesions.warm_start import warm_start
+from training.lesions.warm_start import from_export, warm_start
 
 # Steps and learning rate.
 _ROUNDS = ((1200, 1e-3), (3600, 1e-3), (2400, 5e-4))
+_FURTHER_ROUND = (1100, 3e-4)
 _LESION_WEIGHTS = (1.6, 0.9, 0.6, 0.8)
 _LASERED_SHARE = 0.07
 _MOST_DECOYS = 24
@@ -74,14 +77,15 @@ def _study(model: UNet, outlined: list[Outlined], clean: list[Pool], unmarked: l
     return Crops(outlined, weighted, traced)
 
 
-def main() -> None:
+def main(start: Path | None = None) -> None:
+    """Train afresh, or give one further round to the export that `--start` names."""
     outlined = in_parallel(Outlined.load, idrid.outlined())
     clean = [(share, in_parallel(Source.load, kind)) for share, kind in sources.healthy()]
     clean.append((_LASERED_SHARE, in_parallel(partial(Source.without, "cotton_wool"), sources.lasered())))
     unmarked = in_parallel(Source.load, sources.diseased())
-    model = warm_start()
+    model = from_export(start) if start else warm_start()
     checks = [each.source.network_input() for each in outlined[::10]] + [clean[0][1][0].network_input()]
-    for number, (steps, learning_rate) in enumerate(_ROUNDS):
+    for number, (steps, learning_rate) in [(len(_ROUNDS), _FURTHER_ROUND)] if start else enumerate(_ROUNDS):
         crops = _study(model, outlined, clean, unmarked) if number else Crops(outlined, clean, [])
         name = f"lesions-{number}"
         train(name, model, crops.draw, _loss, steps=steps, batch_size=16, learning_rate=learning_rate, seed=number)
@@ -90,4 +94,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

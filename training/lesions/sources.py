@@ -2,6 +2,7 @@
 
 from training.common import idrid
 from training.common.datasets import Sample, samples, spread
+from training.photograph import labels
 
 _HARMLESS = {
     "lens dust",
@@ -15,6 +16,10 @@ _HARMLESS = {
 
 def _taught(photographs: list[Sample], most: int) -> list[Sample]:
     return spread([sample for sample in photographs if not sample.held_out], most)
+
+
+def _healthy_of(dataset: str) -> list[Sample]:
+    return list(filter(labels.healthy, samples(dataset, "train")))
 
 
 def healthy() -> list[tuple[float, list[Sample]]]:
@@ -32,6 +37,11 @@ def healthy() -> list[tuple[float, list[Sample]]]:
         (0.12, _taught([sample for sample in odir if sample.labels["has_drusen"] == "1"], 70)),
         (0.1, _taught(harmless, 70)),
         (0.17, _taught(mexico, 90)),
+        # The sheen of young retinas, tessellation, and the spots of a dirty lens.
+        (0.16, _taught(_healthy_of("toxoplasmosis"), 40)),
+        (0.14, _taught(_healthy_of("rfmid2"), 70)),
+        (0.04, _taught(_healthy_of("jsiec"), 25)),
+        (0.08, _taught(_healthy_of("deepdrid"), 50)),
     ]
 
 

@@ -1,9 +1,11 @@
-"""The lesion network as it starts: release 0.1.0's exudate network, with more outputs."""
+"""The lesion network as it starts: an export of its own, or release 0.1.0's exudate network with more outputs."""
+
+from pathlib import Path
 
 import torch
 
 from training.common.architectures import UNet
-from training.common.released import released_weights, with_weights
+from training.common.released import exported_weights, released_weights, with_weights
 
 # That release's `python -m training.exudates` made the file, from random weights.
 _START = "exudates.onnx"
@@ -11,6 +13,10 @@ _START = "exudates.onnx"
 _WIDTHS = (16, 32, 48, 64, 96)
 # Its outputs were exudates and red lesions. Each new output starts as one of them, times a gain, plus an offset.
 _OUTPUTS = ((0, 1.0, 0.0), (1, 1.0, -0.5), (1, 1.0, -2.0), (0, 0.3, -3.0))
+
+
+def from_export(path: Path) -> UNet:
+    return with_weights(UNet(outputs=len(_OUTPUTS), widths=_WIDTHS), exported_weights(path.read_bytes()))
 
 
 def warm_start() -> UNet:

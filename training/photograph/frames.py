@@ -8,9 +8,7 @@ from core.imaging.frame import VERDICT_SIDE_PX
 from core.values import Array
 from training.common.datasets import RUNS, Sample, in_parallel, samples
 
-GRADED_SETS = ("odir_full", "eyepacs", "idrid_graded", "mexico_full")
-LEFT_OUT = "eyepacs"
-"""The set that stands for a new camera, until the last round of training."""
+GRADED_SETS = ("odir_full", "eyepacs", "deepdrid", "idrid_graded", "mexico_full", "jsiec", "rfmid2", "toxoplasmosis")
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,6 @@
 """MobileNetV3-Large (Howard et al. 2019), with the attribute names that its published weights use."""
 
-from collections.abc import Iterable
-
 import torch
-from huggingface_hub import hf_hub_download
-from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -16,7 +12,13 @@ _STAGES = (
     ((480, 112, 3, 1, 120), (672, 112, 3, 1, 168)),
     ((672, 160, 5, 2, 168), (960, 160, 5, 1, 240), (960, 160, 5, 1, 240)),
 )
-_FEATURES = 960
+FEATURES = 960
+_FROZEN = ("conv_stem", "blocks.0", "blocks.1", "blocks.2.0")
+
+
+def _convolution(inputs: int, outputs: int, size: int = 1, stride: int = 1, groups: int = 1) -> nn.Conv2d:
+    """Its batch normalisation is folded in, so that it can learn from a few pictures at a time."""
+    return nn.Conv2d(inputs, outputs, size, stride, size // 2, groups=groups)
 
 
 class _Gate(nn.Module):
@@ -32,46 +34,50 @@ class _Gate(nn.Module):
 class _Separable(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.conv_dw = nn.Conv2d(channels, channels, 3, 1, 1, groups=channels, bias=False)
-        self.conv_pw = nn.Conv2d(channels, channels, 1, bias=False)
-        self.bn1, self.bn2 = nn.BatchNorm2d(channels), nn.BatchNorm2d(channels)
+        self.conv_dw = _convolution(channels, channels, 3, 1, channels)
+        self.conv_pw = _convolution(channels, channels)
 
     def forward(self, features: Tensor) -> Tensor:
-        return torch.add(features, self.bn2(self.conv_pw(self.bn1(self.conv_dw(features)).relu_())))
+        return torch.add(features, self.conv_pw(self.conv_dw(features).relu_()))
 
 
 class _Inverted(nn.Module):
     def __init__(self, inputs: int, shape: tuple[int, int, int, int, int], activation: nn.Module) -> None:
         super().__init__()
         inner, outputs, size, stride, gate = shape
-        self.conv_pw = nn.Conv2d(inputs, inner, 1, bias=False)
-        self.conv_dw = nn.Conv2d(inner, inner, size, stride, size // 2, groups=inner, bias=False)
-        self.conv_pwl = nn.Conv2d(inner, outputs, 1, bias=False)
-        self.bn1, self.bn2, self.bn3 = nn.BatchNorm2d(inner), nn.BatchNorm2d(inner), nn.BatchNorm2d(outputs)
+        self.conv_pw = _convolution(inputs, inner)
+        self.conv_dw = _convolution(inner, inner, size, stride, inner)
+        self.conv_pwl = _convolution(inner, outputs)
         self.se = _Gate(inner, gate) if gate else nn.Identity()
         self.activation, self.residual = activation, stride == 1 and inputs == outputs
 
     def forward(self, features: Tensor) -> Tensor:
-        inner = self.activation(self.bn2(self.conv_dw(self.activation(self.bn1(self.conv_pw(features))))))
-        change: Tensor = self.bn3(self.conv_pwl(self.se(inner)))
+        inner = self.activation(self.conv_dw(self.activation(self.conv_pw(features))))
+        change: Tensor = self.conv_pwl(self.se(inner))
         return features + change if self.residual else change
 
 
 class _Widen(nn.Module):
     def __init__(self, inputs: int) -> None:
         super().__init__()
-        self.conv, self.bn1 = nn.Conv2d(inputs, _FEATURES, 1, bias=False), nn.BatchNorm2d(_FEATURES)
+        self.conv = _convolution(inputs, FEATURES)
 
     def forward(self, features: Tensor) -> Tensor:
-        return functional.hardswish(self.bn1(self.conv(features)))
+        return functional.hardswish(self.conv(features))
 
 
 class MobileNet(nn.Module):
-    """One logit for each output. The layers that work on the finest maps stay as ImageNet left them."""
+    """One logit for each output, and a coarse map of logits for where disease is.
+
+    The layers that work on the finest maps are not trained.
+    """
+
+    centre: Tensor
+    spread: Tensor
 
     def __init__(self, outputs: int) -> None:
         super().__init__()
-        self.conv_stem, self.bn1 = nn.Conv2d(3, 16, 3, 2, 1, bias=False), nn.BatchNorm2d(16)
+        self.conv_stem = _convolution(3, 16, 3, 2)
         stages, channels = [nn.Sequential(_Separable(16))], 16
         for number, shapes in enumerate(_STAGES):
             stages.append(nn.Sequential())
@@ -79,28 +85,25 @@ class MobileNet(nn.Module):
                 stages[-1].append(_Inverted(channels, shape, nn.ReLU(inplace=True) if number < 2 else nn.Hardswish()))
                 channels = shape[1]
         self.blocks = nn.Sequential(*stages, nn.Sequential(_Widen(channels)))
-        weights = load_file(hf_hub_download("timm/mobilenetv3_large_100.ra_in1k", "model.safetensors"))
-        self.load_state_dict({name: weights[name] for name in self.state_dict()})
-        for frozen in self._frozen():
-            frozen.requires_grad_(False)
-        self.head = nn.Sequential(nn.BatchNorm1d(2 * _FEATURES), nn.Dropout(0.3), nn.Linear(2 * _FEATURES, outputs))
-        nn.init.zeros_(self.head.get_parameter("2.weight"))
-        nn.init.constant_(self.head.get_parameter("2.bias"), -2)
+        for name in _FROZEN:
+            self.get_submodule(name).requires_grad_(False)
+        self.register_buffer("centre", torch.zeros(2 * FEATURES))
+        self.register_buffer("spread", torch.ones(2 * FEATURES))
+        self.head, self.attention = nn.Linear(2 * FEATURES, outputs), nn.Conv2d(FEATURES, 1, 1)
+        for weight, bias in (self.head.parameters(), self.attention.parameters()):
+            nn.init.zeros_(weight)
+            nn.init.constant_(bias, -3)
 
-    def _frozen(self) -> Iterable[nn.Module]:
-        return map(
-            self.get_submodule,
-            ("conv_stem", "bn1", "blocks.0", "blocks.1", "blocks.2.0.conv_pw", "blocks.2.0.bn1", "blocks.2.0.conv_dw"),
-        )
+    def features(self, image: Tensor) -> Tensor:
+        features: Tensor = self.blocks(functional.hardswish(self.conv_stem(image), inplace=True))
+        return features
 
-    def train(self, mode: bool = True) -> "MobileNet":
-        super().train(mode)
-        for frozen in self._frozen():
-            frozen.eval()
-        return self
+    def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        features = self.features(image)
+        standard = (pooled(features) - self.centre) / self.spread
+        return self.head(functional.dropout(standard, 0.3, self.training)), self.attention(features)
 
-    def forward(self, image: Tensor) -> Tensor:
-        features = self.blocks(functional.hardswish(self.bn1(self.conv_stem(image)), inplace=True))
-        # The mean sees what is everywhere, such as haze, and the maximum a single lesion.
-        logits: Tensor = self.head(torch.cat([features.mean((2, 3)), features.amax((2, 3))], dim=1))
-        return logits
+
+def pooled(features: Tensor) -> Tensor:
+    """The mean sees what is everywhere, such as haze, and the maximum a single lesion."""
+    return torch.cat([features.mean((2, 3)), features.amax((2, 3))], dim=1)

@@ -107,11 +107,15 @@ def cross_validate(bank: list[Array], sources: list[Source]) -> None:
     print(f"cross-validated AUC {auc:.3f}; a boundary of {boundary:.2f} catches {caught:.1%} of the rejects")
 
 
-def main(validate: bool = False) -> None:
-    """Train and export. `--validate` also finds the retake boundary for `core.analyses.quality.network`."""
+def main(validate: bool = False, judge_only: bool = False) -> None:
+    """Train and export. `--validate` also finds the retake boundary for `core.analyses.quality.network`.
+
+    `--judge-only` keeps the exported statistics, on which `training.looks` rests too.
+    """
     sources = load_sources()
     examples = Examples(sources, load_everyday_pictures(held_out=False))
-    export_statistics(examples)
+    if not judge_only:
+        export_statistics(examples)
     bank = fill_bank(examples)
     export(fit(JUDGE, bank), JUDGE, list(bank[0][:32, ..., : FEATURES + 1].astype(np.float32)))
     if validate:

@@ -9,7 +9,7 @@ from training.common.loop import checkpoint_path
 from training.quality.examples import Examples
 from training.quality.network import Statistics
 
-_PARTS, _PAIRS_PER_PART = 10, 2000
+_PARTS, _PAIRS_PER_PART = 7, 2000
 
 
 def export_statistics(examples: Examples) -> None:

@@ -13,7 +13,7 @@ from training.common.augmentation import Random, choose, log_uniform, random_vie
 from training.common.degradations import degrade, degrade_one_side, mean_colour
 from training.common.loop import Example
 from training.quality import non_fundus
-from training.quality.sources import Source, matching_curve, quantiles
+from training.quality.sources import DISEASED_SETS, Source, matching_curve, quantiles
 
 _OPEN = 30.0
 _GOOD_SCORE = 4.6
@@ -52,7 +52,8 @@ class Examples:
         ]
         ungraded = pool("odir", "palm", "idrid_landmarks", "diaretdb1")
         self._real = [*graded, (0.14, pool("mexico")), (0.09, ungraded), (0.05, pool(*_DISC_CENTRED))]
-        good = [source for source in sources if source.grades[0] >= 4 and not source.curves]
+        self._real += [(0.2, pool("deepdrid")), (0.14, pool("jsiec")), (0.09, pool(*DISEASED_SETS[1:]))]
+        good = [source for source in sources if source.grades[0] >= 4 and source.frame.side > SIDE_PX]
         self._good = [
             (len(camera) ** 0.5, camera)
             for name in sorted({source.sample.dataset for source in good})

@@ -15,9 +15,11 @@ from core.imaging.normalising import local_contrast
 from core.imaging.resampling import resize
 from core.values import Array
 from training.common.datasets import Sample, samples
+from training.photograph.labels import mentions, need
 
 EVERYDAY_PICTURES = Path(os.environ.get("FUNDUSIGHT_PICTURES", "/usr/share/doc/opencv-doc"))
 EXPERT_GRADES = {"reject": (1, 2), "usable": (3, 3), "good": (4, 5)}
+DISEASED_SETS = ("jsiec", "rfmid2", "toxoplasmosis")
 
 _MODEL_LABELS = Path(__file__).with_name("labels.csv")
 # Research sets were chosen for being readable. The share of each, by vessel contrast, that is taken as good:
@@ -33,6 +35,7 @@ _GOOD_SHARES = {
 }
 _MOST_PER_SET = 330
 _CLOUDY = ("cataract", "opacity")
+_HAZY = ("Blur", "haze", "Vitreous particles")
 # Equalising can brighten the surround until the aperture is lost.
 _MIN_APERTURE_SHARE = 0.4
 _STEEPEST = 2
@@ -69,7 +72,9 @@ def load_sources() -> list[Source]:
     sources += _equalised([source for source in sources if source.sample.dataset == "eyeq"])
     for dataset, share in _GOOD_SHARES.items():
         sources += _ungraded(dataset, share)
-    return sources
+    for dataset in DISEASED_SETS:
+        sources += _diseased(dataset)
+    return sources + _graded_by_eye()
 
 
 def load_everyday_pictures(*, held_out: bool) -> list[Array]:
@@ -112,6 +117,30 @@ def _ungraded(dataset: str, good_share: float) -> list[Source]:
             sources.append(Source(sample, frame, (4, 5), ()))
         else:
             sources.append(Source(sample, frame, (3 if contrast >= doubtful else 1, 5)))
+    return sources
+
+
+def _diseased(dataset: str) -> list[Source]:
+    """A photograph from which doctors named a disease could be graded, however little it looks like a healthy one."""
+    sources = []
+    for sample in samples(dataset, "train"):
+        if mentions(sample, _HAZY):
+            sources.append(Source(sample, sample.frame(SIDE_PX), (1, 3)))
+        elif need(sample):
+            sources.append(Source(sample, sample.frame(SIDE_PX), (3, 5), ()))
+    return sources
+
+
+def _graded_by_eye() -> list[Source]:
+    """DeepDRiD's graders judged an eye's two shots together, and also failed clear ones for their framing."""
+    sources = []
+    for sample in samples("deepdrid", "train"):
+        clarity, artefact = int(sample.labels["clarity"]), int(sample.labels["artefact"])
+        if sample.labels["good"] == "1":
+            grades = (4, 5) if clarity == 10 and artefact <= 1 else (3, 5)
+        else:
+            grades = (1, 2) if clarity <= 6 or artefact >= 6 else (2, 3) if clarity < 10 or artefact > 1 else (2, 5)
+        sources.append(Source(sample, sample.frame(SIDE_PX), grades))
     return sources
 
 

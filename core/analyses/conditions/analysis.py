@@ -23,7 +23,7 @@ ANALYSIS = Analysis(
     code=own("CONDITIONS", "Signs of other disease"),
     section=Conditions,
     obstacles=TO_SCREENING,
-    run=lambda scene, task: (find_conditions(scene), {}),
+    run=lambda scene, task: find_conditions(scene),
     layers=(
         Layer(
             name="attention",

@@ -1,1 +1,1 @@
-"""What the screening analyses share: the networks, and the fitted joins that weigh what they see."""
+"""What the screening analyses share: the networks, and the fitted decisions that weigh what they see."""

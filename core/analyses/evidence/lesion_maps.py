@@ -5,7 +5,7 @@ import numpy as np
 from scipy.special import expit
 
 from core.analyses.scene import Scene, once_per_scene
-from core.imaging.frame import Frame, without_rim
+from core.imaging.frame import Frame
 from core.imaging.resampling import masked_blur
 from core.networks import run_on_rows_in_view
 from core.values import Array
@@ -16,8 +16,6 @@ BACKGROUND_STEP_PX = 8
 # A sixth of the frame. A median over this is not lifted by a plaque, as a mean would be.
 _MEDIAN_STEPS = 21
 _RIM_PX = 8
-# Red and green at the sensor's limit, give or take compression.
-_BURNT_OUT = (245, 245, 0), (255, 255, 255)
 # Below this a probability is stored as 0, and nearly every pixel is below it.
 _LEAST_LOGIT = -6.3
 # The offset keeps sensor noise in an unlit channel from being stretched to full contrast.
@@ -38,23 +36,13 @@ def network_input(rgb: Array, background: Array, mask: Array) -> Array:
     return cv2.copyTo(cv2.subtract(cv2.LUT(rgb, _LOGARITHM), level), mask.view(np.uint8))
 
 
-def _inside_rim(frame: Frame) -> Array:
-    """Flare that burns out the picture from its edge counts as rim, since its fringe has the yellow of exudate."""
-    inside = frame.inner_mask(_RIM_PX)
-    burnt = (cv2.inRange(frame.rgb, *_BURNT_OUT) > 0) & inside
-    if not burnt.any():
-        return inside
-    parts = cv2.connectedComponents((burnt | ~inside).view(np.uint8))[1]
-    return inside & without_rim(~(burnt & (parts == parts[0, 0])), _RIM_PX)
-
-
 @once_per_scene
 def maps_of(scene: Scene) -> dict[str, Array]:
     """For each of `LESIONS`, a layer of probabilities. Neither the disc nor the rim is searched."""
     frame = scene.frame
     image = network_input(frame.rgb, background(frame), frame.mask)
     (logits,) = run_on_rows_in_view("lesions", image, frame.mask, stride_px=32)
-    likely = np.flatnonzero((logits > _LEAST_LOGIT) & (_inside_rim(frame) & ~scene.disc))
+    likely = np.flatnonzero((logits > _LEAST_LOGIT) & (frame.inner_mask(_RIM_PX) & ~scene.disc))
     layers = np.zeros(logits.shape, np.float32)
     layers.put(likely, expit(logits.take(likely)))
     return dict(zip(LESIONS, layers, strict=True))

@@ -1,8 +1,12 @@
 """What the whole-photograph network sees, and what it gives."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
+from core.analyses.conditions.catalogue import CONDITIONS
 from core.imaging.frame import Frame
 from core.imaging.resampling import resize
 from core.networks import run_network
@@ -11,9 +15,10 @@ from core.values import Array
 SIDE_PX = 512
 GRADES = ("mild", "moderate", "severe", "proliferative")
 """Each of these outputs is the log odds of that grade or a worse one."""
-CONDITIONS = ("glaucoma", "macular_degeneration", "cataract", "myopia", "other")
 SIGNS = ("exudates", "macular_oedema", "drusen")
-OUTPUTS = (*GRADES, *CONDITIONS, *SIGNS)
+KINDS = ("diseased", "emergency", "other")
+"""Anything that needs a doctor; an emergency that is not diabetic; any disease but the five commonest."""
+OUTPUTS = (*GRADES, *SIGNS, *KINDS, *(each.name for each in CONDITIONS))
 
 _LOGARITHM = np.log(np.arange(256, dtype=np.float32) + 16)
 _DETAIL_GAIN = 7
@@ -33,7 +38,15 @@ def network_input(rgb: Array, mask: Array) -> Array:
     return cv2.copyTo(cv2.addWeighted(logarithm, _DETAIL_GAIN, offset, -1, 0), inside)
 
 
-def logits_of(frame: Frame) -> dict[str, float]:
+@dataclass(frozen=True)
+class Impression:
+    """The log odds of each of `OUTPUTS`, and of disease in each cell of a coarse grid over the frame."""
+
+    logits: Mapping[str, float]
+    cells: Array
+
+
+def look_at(frame: Frame, network: str = "photograph") -> Impression:
     frame = frame.resized(SIDE_PX)
-    (logits,) = run_network("photograph", network_input(frame.rgb, frame.mask))
-    return dict(zip(OUTPUTS, logits.tolist(), strict=True))
+    logits, (cells,) = run_network(network, network_input(frame.rgb, frame.mask))
+    return Impression(dict(zip(OUTPUTS, logits.tolist(), strict=True)), cells)

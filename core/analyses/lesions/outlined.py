@@ -8,8 +8,8 @@ from pydantic import Field
 from core.analyses.anatomy.scale import Scale
 from core.analyses.codes import Code
 from core.analyses.declaration import Analysis, Layer
+from core.analyses.evidence.decisions import Judgement
 from core.analyses.evidence.gathering import judge
-from core.analyses.evidence.joins import Judgement
 from core.analyses.evidence.lesion_maps import WEIGHTS_FILE, maps_of
 from core.analyses.lesions import geometry
 from core.analyses.lesions.geometry import Lesion, Subfield

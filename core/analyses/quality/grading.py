@@ -6,7 +6,7 @@ from core.analyses.anatomy.result import Anatomy
 from core.analyses.intent import Intent
 from core.analyses.quality import looks, network
 from core.analyses.quality.network import Reading
-from core.analyses.quality.reasons import reason
+from core.analyses.quality.reasons import DISC_AT_RIM, reason
 from core.analyses.quality.recognition import Recognised
 from core.analyses.quality.result import Quadrants, Quality
 from core.imaging.frame import Frame
@@ -46,7 +46,7 @@ def grade(picture: Recognised, frame: Frame, anatomy: Anatomy, intent: Intent, *
         framing = ["off_centre"] if "wrong_field" not in mistakes and _off_centre(frame, anatomy, intent) else []
         # The network knows only flash photographs, so its advice would mislead.
         codes = [*mistakes, "wide_field"] if anatomy.wide_field else mistakes + faults + framing
-    return Quality(
+    quality = Quality(
         method=method,
         model_version=version,
         score=score,
@@ -55,6 +55,31 @@ def grade(picture: Recognised, frame: Frame, anatomy: Anatomy, intent: Intent, *
         reasons=tuple(map(reason, codes)),
         quadrants=quadrants,
     )
+    is_screened = kind == "fundus" and picture.light == "colour" and not anatomy.wide_field
+    if keep and is_screened and (cause := _keeps_from_triage(quality, frame, anatomy, intent, reading)):
+        return quality.retaken_for(reason(cause))
+    return quality
+
+
+def _keeps_from_triage(
+    quality: Quality, frame: Frame, anatomy: Anatomy, intent: Intent, reading: Reading
+) -> str | None:
+    """A fault that leaves the picture gradable as a whole, but would keep its eye from being cleared."""
+    if not quality.rules_out:
+        hides_macula = any(each.code == "macula_unreadable" for each in quality.reasons)
+        return "macula_unreadable" if hides_macula else _faults(reading, guess=True)[0]
+    field, shows = intent.field or anatomy.field, anatomy.shows or ()
+    if field == "macula" and "disc" not in shows and not _is_narrow(frame, anatomy):
+        return DISC_AT_RIM
+    return "off_centre" if anatomy.field == "other" and not intent.field and len(shows) < 2 else None
+
+
+def _is_narrow(frame: Frame, anatomy: Anatomy) -> bool:
+    """A view that is centred on the fovea and has no disc at all comes from a camera that cannot show both."""
+    fov, fovea = frame.fov, anatomy.fovea
+    if anatomy.disc or not fovea:
+        return not anatomy.disc
+    return math.hypot(fovea.x - fov.x, fovea.y - fov.y) < _OFF_CENTRE_RADII / 2 * fov.radius_px
 
 
 def _on_scale(score: float) -> float:

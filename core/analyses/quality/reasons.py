@@ -26,6 +26,8 @@ ADVICE = {
     "dirty_lens": "Clean the camera's front lens.",
     "off_centre": "Move the fixation target until the optic disc or the macula, whichever is wanted, is in the middle.",
     WIDE_FIELD.code: WIDE_FIELD.advice,
+    DISC_AT_RIM: "Move the fixation target so that the whole optic disc is in view with the macula.",
+    "too_small": "Export the photograph at the camera's full size: this one has too few pixels.",
     "wrong_eye": "Photograph the other eye, or correct the label: this is not the stated eye.",
     "wrong_field": "Photograph the stated field, or correct the label: this shows another.",
     "several_eyes": "Send each eye's photograph as a file of its own: this picture holds more than one.",

@@ -41,6 +41,11 @@ class Quality(Section):
     reasons: tuple[Reason, ...] = Field(default=(), description="The main one first.")
     quadrants: Quadrants | None = None
 
+    def retaken_for(self, *causes: Reason) -> "Quality":
+        """With these as its main reasons."""
+        reasons = tuple(dict.fromkeys((*causes, *self.reasons)))
+        return self.model_copy(update={"verdict": "retake", "reasons": reasons}) if causes else self
+
     @property
     def gradable(self) -> bool:
         """By the grade, not the verdict: a sharp photograph of the wrong eye is also told to retake."""
@@ -49,8 +54,8 @@ class Quality(Section):
     @property
     def rules_out(self) -> bool:
         """Whether every part can be read, so that finding nothing may count as nothing being there."""
-        clear_macula = all(reason.code != "macula_unreadable" for reason in self.reasons)
-        return self.gradable and clear_macula and not (self.quadrants and self.quadrants.unreadable)
+        is_clear = all(reason.code not in ("macula_unreadable", "too_small") for reason in self.reasons)
+        return self.gradable and is_clear and not (self.quadrants and self.quadrants.unreadable)
 
     @property
     def unsuitable(self) -> Unsuitable | None:

@@ -39,7 +39,7 @@ class Shot:
     def place_in_doubt(self) -> str | None:
         """The macula or the disc, if this good shot is centred on it and still cannot clear it."""
         place = self.entry.field
-        return place if any(each.code == f"{place}_not_cleared" for each in self.open_doubts) else None
+        return place if self.open_doubts and place in self.triage.not_assessed else None
 
 
 def shots_of(jobs: Sequence[ExamJob], entries: Sequence[SortedPhotograph]) -> list[Shot]:

@@ -4,12 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from core.analyses.anatomy.result import Anatomy
-from core.analyses.obstacles import TO_SCREENING
 from core.analyses.quality.reasons import DISC_AT_RIM
-from core.analyses.quality.result import Reason
 from core.pipeline.options import Options
 from core.pipeline.result import Result
-from core.pipeline.triage_rule import SCREENING_ANALYSES
+from core.pipeline.triage_rule import quality_for_triage
 from core.screening.exams.result import SortedPhotograph, Use
 from core.values import Eye, RetinalField
 
@@ -98,23 +96,16 @@ def _entry(shot: ExamJob, *, rerun: bool) -> SortedPhotograph:
     use: Use = "eye_unknown" if eye is None else "field_unknown" if field is None else "surpassed"
     if shot.result.image.kind != "fundus":
         use, field = "external" if shot.result.image.kind == "external" else "not_fundus", None
-    quality = shot.result.quality
-    unsuitable = _unsuitable(shot.result)
+    quality = quality_for_triage(shot.result)
     return SortedPhotograph(
         job_id=shot.job_id,
         use="rerun" if rerun else use,
         eye=eye,
         field=field,
         score=quality.score,
-        verdict="retake" if unsuitable else quality.verdict,
-        reasons=tuple(dict.fromkeys((*unsuitable, *quality.reasons))),
+        verdict=quality.verdict,
+        reasons=quality.reasons,
     )
-
-
-def _unsuitable(result: Result) -> tuple[Reason, ...]:
-    """Why a photograph cannot be screened, however sharp it is. The photographer can still take another."""
-    skipped = {each.code for each in result.skipped if each.analysis in SCREENING_ANALYSES}
-    return tuple(Reason(code=each.code, advice=each.advice) for each in TO_SCREENING if each.code in skipped)
 
 
 def _place(result: Result, stated: Options) -> tuple[Eye | None, RetinalField | None]:

@@ -6,9 +6,9 @@ from statistics import fmean
 import numpy as np
 from scipy.special import expit, logit
 
-from core.analyses.evidence.joins import joins
-from core.pipeline.triage import TriageReason
-from core.pipeline.triage_rule import POSSIBLE_EMERGENCY
+from core.analyses.evidence.decisions import decisions
+from core.pipeline.triage import Triage, TriageReason
+from core.pipeline.triage_rule import POSSIBLE_EMERGENCY, routine_below
 from core.screening.exams.shots import Shot
 
 # Probabilities are stored to four decimals.
@@ -37,24 +37,28 @@ def visit_score(scores: Sequence[float]) -> float | None:
     """From its eyes' scores. An eye alone is judged as a lone photograph is."""
     if len(scores) < 2:
         return next(iter(scores), None)
-    return round(joins()["visit"].probability(visit_evidence(scores)), 4)
+    return round(decisions()["visit"].probability(visit_evidence(scores)), 4)
 
 
 def standing_reasons(shot: Shot, own: Sequence[Shot]) -> list[TriageReason]:
-    """A shot's signs, less those that other good shots of the same field outweigh. Nothing outweighs an urgent one."""
-    repeats = [
-        each.result.conditions
-        for each in own
-        if each.is_accepted and each.triage.score is not None and each.result and each.entry.field == shot.entry.field
-    ]
+    """A shot's signs and its doubt about an emergency, less what other good shots of its field outweigh."""
     possible = [each for each in shot.triage.reasons if each.code == POSSIBLE_EMERGENCY.code and shot.is_accepted]
-    signs = list(shot.triage.signs)
-    if len(repeats) > 1 and shot.is_accepted and shot.entry.eye and shot.entry.field and shot.triage.score is not None:
-        if _mean(each.emergency.probability for each in repeats) < joins()["emergency"].absent_below:
-            possible = []
-        if _mean(each.abnormal.probability for each in repeats) < joins()["abnormal"].absent_below:
-            signs = [sign for sign in signs if sign.level == "urgent"]
-    return signs + possible
+    repeats = [each.triage for each in own if each.entry.field == shot.entry.field and _can_vote(each)]
+    reasons = [*shot.triage.signs, *possible]
+    return [each for each in reasons if not (_can_vote(shot) and _is_outweighed(each, shot.triage, repeats))]
+
+
+def _can_vote(shot: Shot) -> bool:
+    return bool(shot.is_accepted and shot.entry.eye and shot.entry.field and shot.triage.score is not None)
+
+
+def _is_outweighed(reason: TriageReason, own: Triage, repeats: Sequence[Triage]) -> bool:
+    """Nothing outweighs an urgent sign. A tie goes to the other shots only if the field as a whole looks healthy."""
+    against = sum(all(each.level != reason.level for each in triage.reasons) for triage in repeats)
+    if reason.level == "urgent" or _mean(each.score for each in repeats) >= routine_below(None):
+        return False
+    is_in_its_score = reason.level == "refer" and (own.score or 0) >= routine_below(None)
+    return 2 * against > len(repeats) or (2 * against == len(repeats) and is_in_its_score)
 
 
 def _mean(probabilities: Iterable[float | None]) -> float:

@@ -7,8 +7,9 @@ import pytest
 from skimage.data import retina
 from skimage.draw import disk
 
+from core.analyses.anatomy.coverage import with_coverage
 from core.analyses.anatomy.result import Anatomy, Disc
-from core.analyses.evidence.joins import Judgement
+from core.analyses.evidence.decisions import Judgement
 from core.analyses.lesions.exudates.candidates import find_candidates, normalise
 from core.analyses.lesions.exudates.detection import describe, find_exudates
 from core.analyses.lesions.exudates.features import Features, region_features
@@ -34,7 +35,7 @@ def scene_with(rgb):
     disc = np.zeros_like(frame.mask)
     disc[disk(frame.from_upload(centre), DISC_DIAMETER_PX / 2 / frame.upload_px_per_px)] = True
     anatomy = Anatomy(**MADE, eye="left", disc=centre, fovea=Point(x=FOVEA[0], y=FOVEA[1]))
-    return Scene(frame, anatomy, Quality(**MADE, score=4, grade=4, verdict="accept"), disc)
+    return Scene(frame, with_coverage(anatomy, frame.fov), Quality(**MADE, score=4, grade=4, verdict="accept"), disc)
 
 
 @pytest.fixture(scope="module")

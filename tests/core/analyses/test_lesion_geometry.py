@@ -8,7 +8,7 @@ from scipy.special import logit
 from skimage.draw import disk
 
 from core.analyses.anatomy.result import Anatomy, Disc
-from core.analyses.evidence.joins import Join
+from core.analyses.evidence.decisions import Decision, Legibility
 from core.analyses.lesions import geometry
 from core.analyses.lesions.marks import Marks
 from core.analyses.quality.reasons import reason
@@ -120,8 +120,8 @@ def test_what_was_not_seen_is_not_clear():
 
 
 def answers(scene, *probabilities):
-    join = Join(weights={"odds": 1}, intercept=0, absent_below=0.3, present_above=0.6, plain_above=0.8)
-    return [join.judge({"odds": logit(each)}, scene).present for each in probabilities]
+    decision = Decision(weights={"odds": 1}, intercept=0, absent_below=0.3, present_above=0.6, plain_above=0.8)
+    return [decision.judge({"odds": logit(each)}, Legibility.of(scene)).present for each in probabilities]
 
 
 def test_a_poor_photograph_shows_only_what_is_plain():

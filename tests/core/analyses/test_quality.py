@@ -196,5 +196,20 @@ def test_the_wrong_eye_or_field_is_a_retake_with_its_score_intact(subject, state
     ],
 )
 def test_off_centre_is_advice_about_the_intended_field(anatomy, field, expected):
-    quality = judge(RETINA, anatomy=anatomy, field=field)[1]
+    quality = judge(RETINA, anatomy={"shows": ("macula", "disc"), **anatomy}, field=field)[1]
     assert (quality.verdict, codes(quality)) == ("accept", expected)
+
+
+@pytest.mark.parametrize(
+    ("anatomy", "field", "expected"),
+    [
+        ({"fovea": Point(x=380, y=130), "field": "macula"}, None, ("retake", ["disc_at_rim", "off_centre"])),
+        ({"fovea": Point(x=380, y=350), "field": "macula"}, None, ("accept", [])),
+        ({"field": "other"}, None, ("retake", ["off_centre"])),
+        ({"field": "other"}, "other", ("accept", [])),
+    ],
+    ids=["badly aimed", "a narrow camera", "no known field", "another field on purpose"],
+)
+def test_a_view_without_the_disc_is_retaken_unless_it_was_meant(anatomy, field, expected):
+    quality = judge(RETINA, anatomy={"shows": ("macula",), **anatomy}, field=field)[1]
+    assert (quality.verdict, codes(quality)) == expected

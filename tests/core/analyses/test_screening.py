@@ -11,10 +11,10 @@ from skimage.data import retina
 from benchmarks.accuracy.running import analyse_pixels
 from core import networks
 from core.analyses.conditions.detection import find_conditions
-from core.analyses.evidence import lesion_maps
-from core.analyses.evidence.joins import joins
+from core.analyses.evidence.decisions import decisions
 from core.analyses.evidence.lesion_maps import LESIONS
 from core.analyses.evidence.spots import Spots
+from core.exports.catalogue import artifacts_of
 from core.pipeline.options import Options
 from core.screening.scoring import lesion_scores
 from tests.core.analyses.test_exudates import scene_with
@@ -54,6 +54,14 @@ def test_retinopathy_is_referred_with_the_lesions_that_show_it(diseased):
     assert reason.code.endswith("_retinopathy") and set(reason.layers) == set(LESIONS)
 
 
+def test_the_map_points_at_the_disease_and_a_healthy_retina_has_none(diseased):
+    lesions = np.any(list(bleeding_retina()[1].values()), axis=0)
+    heat = diseased.levels("attention-probability")
+    assert "attention.png" in artifacts_of(diseased.result) and diseased.mask("attention")[lesions].any()
+    assert heat[lesions].mean() > heat[retina()[..., 0] > 30].mean()
+    assert "attention.png" not in artifacts_of(analyse_pixels(retina(), SCREENING).result)
+
+
 def test_each_network_runs_once(monkeypatch):
     runs, session = Counter(), networks._session
     monkeypatch.setattr(networks, "_session", lambda name: runs.update([name]) or session(name))
@@ -81,6 +89,16 @@ def flaring(rgb):
     return np.clip(rgb + glow[..., None] * (220, 130, 20) * (rgb[..., :1] > 30), 0, 255).astype(np.uint8)
 
 
+def reflecting(rgb):
+    """A window's panes and a spray of lit dust, drawn otherwise than the training pictures."""
+    light = np.zeros_like(rgb)
+    for x, y in np.ndindex(3, 2):
+        light[600 + 34 * y : 628 + 34 * y, 760 + 22 * x : 777 + 22 * x] = (60, 90, 130)
+    for x, y in np.random.default_rng(0).normal((850, 850), 90, (150, 2)).astype(int).tolist():
+        cv2.circle(light, (x, y), 2, (90, 130, 150), -1)
+    return cv2.add(rgb, cv2.GaussianBlur(light, (0, 0), 1))
+
+
 def blurred(rgb):
     return cv2.GaussianBlur(rgb, (0, 0), 12)
 
@@ -90,21 +108,12 @@ def nearly_black(rgb):
     return np.clip((0.1 * rgb + noise) * (rgb[..., :1] > 30), 0, 255).astype(np.uint8)
 
 
-@pytest.mark.parametrize("spoil", [stamped, glinting, flaring, blurred, nearly_black])
+@pytest.mark.parametrize("spoil", [stamped, glinting, reflecting, flaring, blurred, nearly_black])
 def test_an_artefact_is_no_lesion_and_no_reason_to_refer(spoil):
     rgb = spoil(retina().copy())
     analysed, touched = analyse_pixels(rgb, SCREENING), (rgb != retina()).any(axis=2)
     assert [name for name in LESIONS if analysed.mask(name)[touched].any()] == []
     assert not analysed.result.triage.signs
-
-
-def test_flare_at_the_rim_is_not_searched_but_a_burnt_out_plaque_is(monkeypatch):
-    scene = scene_with(cv2.circle(flaring(retina()), (900, 900), 30, (255, 255, 120), -1))
-    monkeypatch.setattr(lesion_maps, "run_on_rows_in_view", lambda *_, **__: [np.ones((4, 1024, 1024), np.float32)])
-    searched, burnt = lesion_maps.maps_of(scene)["exudates"] > 0, (scene.frame.rgb[..., :2] == 255).all(axis=2)
-    plaque = cv2.circle(np.zeros((1024, 1024), np.uint8), (653, 653), 40, 1, -1) > 0
-    assert searched[plaque].all()
-    assert burnt[~plaque].sum() > 5000 and not searched[burnt & ~plaque].any()
 
 
 def test_a_dark_shot_that_shows_nothing_makes_retinopathy_no_likelier_than_in_any_eye():
@@ -119,11 +128,11 @@ def test_nothing_is_ruled_out_in_a_poor_photograph():
     assert result.conditions.glaucoma.present is result.conditions.abnormal.present is None
 
 
-@pytest.mark.parametrize(("place", "name"), [("disc", "glaucoma"), ("fovea", "macular_degeneration")])
+@pytest.mark.parametrize(("place", "name"), [("disc", "glaucoma"), ("macula", "macular_degeneration")])
 def test_a_condition_is_not_ruled_out_unless_its_place_is_in_view(place, name):
     scene = scene_with(retina())
-    unseen = replace(scene, anatomy=scene.anatomy.model_copy(update={place: None}))
-    assert [getattr(find_conditions(each), name).present for each in (scene, unseen)] == [False, None]
+    unseen = replace(scene, anatomy=scene.anatomy.model_copy(update={"shows": tuple({"disc", "macula"} - {place})}))
+    assert [getattr(find_conditions(each)[0], name).present for each in (scene, unseen)] == [False, None]
 
 
 def test_disease_that_is_plain_in_a_poor_photograph_still_refers():
@@ -142,6 +151,6 @@ def test_spots_are_measured_where_they_are():
 
 
 def test_more_sign_of_disease_never_makes_it_less_likely():
-    for join in joins().values():
-        assert min(join.weights.values()) >= 0
-        assert 0 < join.absent_below <= join.present_above <= join.plain_above <= 1
+    for decision in decisions().values():
+        assert min(decision.weights.values()) >= 0
+        assert 0 < decision.absent_below <= decision.present_above <= decision.plain_above <= 1

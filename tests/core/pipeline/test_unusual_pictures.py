@@ -103,7 +103,7 @@ def test_an_angiograms_leaks_and_gaps_are_not_the_photographers_fault(assessed):
         cv2.circle(grey, (round(x), round(y)), side // 50, 255, -1)
     grey[: side // 3] //= 4
     typed = photograph_dataset(cv2.GaussianBlur(grey, None, 1), ImageType=["ORIGINAL", "PRIMARY", "", "FA"])
-    assert assessed(file_bytes(typed)).quality.reasons == ()
+    assert assessed(file_bytes(typed), analyses="quality").quality.reasons == ()
 
 
 @pytest.mark.parametrize("channel", range(2))
@@ -146,3 +146,22 @@ def test_a_laser_scan_is_wide_field_and_gets_no_advice_about_the_pupil(assessed)
     result = assessed(np.uint8(LEFT * (0.45, 1, 0)))
     assert result.anatomy.wide_field and codes(result) == ["wide_field"]
     assert ("exudates", "wide_field") in [(each.analysis, each.code) for each in result.skipped]
+
+
+def cut_at_the_disc():
+    return LEFT * (np.arange(600) >= 95)[:, None]
+
+
+@pytest.mark.parametrize(
+    ("rgb", "code"),
+    [(cut_at_the_disc(), "disc_at_rim"), (retina(300, 300), "too_small"), (LEFT[..., 1], "needs_colour")],
+    ids=["a cut disc", "too few pixels", "grey"],
+)
+def test_a_sharp_picture_that_could_not_be_cleared_is_retaken_at_once(assessed, rgb, code):
+    result = assessed(rgb)
+    assert (result.quality.verdict, result.quality.gradable, codes(result)[0]) == ("retake", True, code)
+
+
+@pytest.mark.parametrize("rgb", [retina(300, 300), LEFT[..., 1]], ids=["too few pixels", "grey"])
+def test_a_picture_need_not_suit_a_triage_that_nobody_asked_for(assessed, rgb):
+    assert assessed(rgb, analyses="quality,vessels").quality.verdict == "accept"

@@ -5,6 +5,8 @@ import pytest
 from tests.kit.made_visits import exudates, shot, visit, visits_with_an_extra_shot
 
 POOR = {"quality": {"verdict": "retake", "score": 1.5, "grade": 2}}
+# Only a result without a score, as release 0.2.0 stored, leaves weak evidence undecided.
+UNSCORED = {"emergency": None}
 
 
 def left(of, code):
@@ -25,19 +27,13 @@ def test_a_clear_disc_does_not_speak_for_an_unreadable_macula(disc, state):
 
 
 @pytest.mark.parametrize(
-    ("unsure", "other", "state"),
-    [
-        pytest.param(
-            "macula",
-            "disc",
-            "undetermined",
-            marks=pytest.mark.xfail(strict=True, reason="The shot of the disc settles it."),
-        ),
-        ("disc", "macula", "not_found"),
-    ],
+    ("unsure", "other", "state"), [("macula", "disc", "undetermined"), ("disc", "macula", "not_found")]
 )
 def test_only_a_shot_that_is_not_centred_on_the_macula_may_leave_it_to_another(unsure, other, state):
-    made = visit(shot("left", unsure, exudates=exudates(None)), shot("left", other, exudates=exudates(False, False)))
+    made = visit(
+        shot("left", unsure, exudates=exudates(None), conditions=UNSCORED),
+        shot("left", other, exudates=exudates(False, False)),
+    )
     assert left(made, "exudates.within_one_dd").state == state
 
 

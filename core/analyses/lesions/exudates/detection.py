@@ -1,7 +1,7 @@
 """Finds hard exudates by any method, and measures them for a grader."""
 
+from core.analyses.evidence.decisions import Judgement, Legibility, decisions
 from core.analyses.evidence.gathering import judge
-from core.analyses.evidence.joins import Judgement, joins
 from core.analyses.evidence.lesion_maps import WEIGHTS_FILE, maps_of
 from core.analyses.evidence.spots import Spots
 from core.analyses.lesions import geometry
@@ -20,7 +20,7 @@ def find_exudates(scene: Scene, *, method: str) -> tuple[Exudates, dict[str, byt
     else:
         # The paper's methods are judged on their own spots, with no help from the networks.
         chances = Candidates.find(scene.frame, scene.disc).probability(method)
-        judgement = joins()[method].judge(Spots.of(chances).measures(method), scene)
+        judgement = decisions()[method].judge(Spots.of(chances).measures(method), Legibility.of(scene))
     marks, files = reported("exudates", chances, judgement, scene)
     return describe(marks, judgement, scene, method), files
 

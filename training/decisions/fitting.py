@@ -1,4 +1,4 @@
-"""Fits one join, and chooses its limits on cross-validated probabilities."""
+"""Fits one decision, and chooses its limits on cross-validated probabilities."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -9,10 +9,10 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 from sklearn.model_selection import StratifiedGroupKFold
 
-from core.analyses.evidence.joins import Evidence, Join
+from core.analyses.evidence.decisions import Decision, Evidence
 from core.values import Array
 from training.common.datasets import Sample
-from training.joins.observing import Observed
+from training.decisions.observing import Observed
 from training.photograph.labels import healthy
 
 _PENALTY_PER_FEATURE = 0.1
@@ -24,9 +24,9 @@ Seen = Sequence[tuple[Observed, Evidence]]
 class Recipe:
     """`truth` gives None where the labels do not say. Shares count real, gradable photographs.
 
-    `sensitivity` of the diseased are not answered false, and `specificity` of the others not true. Without a
-    specificity there is no band of doubt; without a sensitivity, false is all that is not true. A poor photograph
-    must score above every poor photograph of a healthy eye, with `margin` times the odds.
+    `sensitivity` of the diseased are not answered false, `found` of them are answered true, and `specificity` of the
+    others are not answered true. With one of these alone there is no band of doubt. A poor photograph must score above
+    `poor_specificity` of the poor photographs of healthy eyes.
     """
 
     features: tuple[str, ...]
@@ -34,14 +34,15 @@ class Recipe:
     prevalence: float
     sensitivity: float | None = None
     specificity: float | None = None
-    margin: float = 1
+    found: float | None = None
+    poor_specificity: float = 1
 
 
 @dataclass(frozen=True)
 class Fitted:
-    """A join, with the photographs that it was fitted on and their cross-validated probabilities."""
+    """A decision, with the photographs that it was fitted on and their cross-validated probabilities."""
 
-    join: Join
+    decision: Decision
     observed: list[Observed]
     truth: Array
     probability: Array
@@ -56,16 +57,26 @@ def fit(recipe: Recipe, seen: Seen) -> Fitted:
     patients = [each.case.sample.patient for each in observed]
     probability = np.zeros(len(truth))
     for taught, kept in StratifiedGroupKFold(shuffle=True, random_state=0).split(rows, truth, patients):
-        slopes, intercept = _regress(rows[taught], truth[taught], weights[taught], recipe.prevalence)
+        slopes, intercept = regress(rows[taught], truth[taught], weights[taught], recipe.prevalence)
         probability[kept] = expit(rows[kept] @ slopes + intercept)
 
-    slopes, intercept = _regress(rows, truth, weights, recipe.prevalence)
-    join = Join(
+    slopes, intercept = regress(rows, truth, weights, recipe.prevalence)
+    decision = Decision(
         weights={name: round(slope, 4) for name, slope in zip(recipe.features, slopes, strict=True) if slope},
         intercept=round(intercept, 4),
         **_limits(recipe, observed, truth, probability),
     )
-    return Fitted(join, observed, truth, probability)
+    return Fitted(decision, observed, truth, probability)
+
+
+def as_the_network_says(output: str, recipe: Recipe, seen: Seen) -> Fitted:
+    """For a disease too rare to fit anything on. It is named only when the network finds it more likely than not."""
+    usable = [(each, evidence) for each, evidence in seen if recipe.truth(each.case.sample) is not None]
+    observed = [each for each, _ in usable]
+    truth = np.array([recipe.truth(each.case.sample) for each in observed])
+    probability = expit([evidence[output] for _, evidence in usable])
+    limits = {name: max(0.5, limit) for name, limit in _limits(recipe, observed, truth, probability).items()}
+    return Fitted(Decision(weights={output: 1}, intercept=0, **limits), observed, truth, probability)
 
 
 def _balanced(observed: list[Observed], truth: Array) -> Array:
@@ -80,7 +91,7 @@ def _balanced(observed: list[Observed], truth: Array) -> Array:
     return np.asarray(weights * rarer / np.where(truth, weights[truth].sum(), weights[~truth].sum()))
 
 
-def _regress(rows: Array, truth: Array, weights: Array, prevalence: float) -> tuple[Array, float]:
+def regress(rows: Array, truth: Array, weights: Array, prevalence: float) -> tuple[Array, float]:
     """No slope is negative: more sign of disease never makes it less likely."""
     centre, scale = rows.mean(axis=0), rows.std(axis=0)
     standard, penalty = (rows - centre) / scale, _PENALTY_PER_FEATURE * len(scale)
@@ -95,16 +106,18 @@ def _regress(rows: Array, truth: Array, weights: Array, prevalence: float) -> tu
 
 
 def _limits(recipe: Recipe, observed: list[Observed], truth: Array, probability: Array) -> dict[str, float]:
-    gradable, real = np.array([(each.gradable, each.case.group == each.case.sample.dataset) for each in observed]).T
+    gradable, real = np.array(
+        [(each.legibility.gradable, each.case.group == each.case.sample.dataset) for each in observed]
+    ).T
     wanted = []
-    if recipe.sensitivity:
-        wanted.append(np.quantile(probability[gradable & real & truth], 1 - recipe.sensitivity))
+    for share in filter(None, (recipe.sensitivity, recipe.found)):
+        wanted.append(np.quantile(probability[gradable & real & truth], 1 - share))
     if recipe.specificity:
         wanted.append(np.quantile(probability[gradable & real & ~truth], recipe.specificity))
     paths = np.array([each.case.sample.path for each in observed])
     # A damaged copy of an eye that was already in doubt does not show what damage does.
     telling = real | ~np.isin(paths, paths[real & (probability >= min(wanted))])
-    highest = probability[telling & ~gradable & ~truth & [healthy(each.case.sample) for each in observed]].max()
-    plain = expit(logit(highest) + np.log(recipe.margin))
+    poor = probability[telling & ~gradable & ~truth & [healthy(each.case.sample) for each in observed]]
+    plain = np.quantile(poor, recipe.poor_specificity) if len(poor) else 0
     limits = {"absent_below": min(wanted), "present_above": max(wanted), "plain_above": max(plain, *wanted)}
     return {name: round(float(limit), 5) for name, limit in limits.items()}

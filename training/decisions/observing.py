@@ -10,12 +10,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from core.analyses.anatomy.result import Anatomy
 from core.analyses.cup.network import cup_evidence
+from core.analyses.evidence.decisions import Legibility
 from core.analyses.evidence.lesion_maps import maps_of
 from core.analyses.evidence.spots import Spots
 from core.analyses.lesions.drusen.network import read_signs
 from core.analyses.lesions.exudates.regions import HIDDEN_LAYERS, Candidates
 from core.analyses.quality.reasons import Fault
+from core.analyses.quality.result import Quality
 from core.analyses.scene import Scene
 from core.imaging.frame import VERDICT_SIDE_PX, WORKING_SIDE_PX, Frame
 from core.imaging.stored import INSIDE
@@ -69,8 +72,9 @@ class Observed:
 
     case: Case
     frame: Frame
-    gradable: bool
-    rules_out: bool
+    anatomy: Anatomy
+    quality: Quality
+    legibility: Legibility
     spots: dict[str, Spots]
     more: dict[str, float]
 
@@ -101,7 +105,7 @@ def _hosts(count: int) -> list[Sample]:
 
 
 def pasted_cases() -> list[Case]:
-    """Nearly every real eye with exudates bleeds too. These keep a join from overruling exudates that stand alone."""
+    """Nearly every real eye with exudates bleeds too. These keep exudates that stand alone from being overruled."""
     return [
         Case(Sample(each.dataset, {"image": each.path.name, "patient": each.patient, "has_exudates": "1"}), pasted=seed)
         for seed, each in enumerate(_hosts(_PASTED))
@@ -143,7 +147,8 @@ def observe(case: Case, look: Look) -> Observed | None:
         return None
     layers, more = look(scene)
     spots = {name: Spots.of(layer) for name, layer in layers.items()}
-    return Observed(case, scene.frame.resized(VERDICT_SIDE_PX), scene.quality.gradable, scene.rules_out, spots, more)
+    frame = scene.frame.resized(VERDICT_SIDE_PX)
+    return Observed(case, frame, scene.anatomy, scene.quality, Legibility.of(scene), spots, more)
 
 
 def _spoilt(rgb: Array, seed: int) -> Array:

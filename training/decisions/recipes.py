@@ -1,13 +1,14 @@
-"""For each join: what it weighs, which labels teach it, and what its limits must achieve."""
+"""For each decision: what it weighs, which labels teach it, and what its limits must achieve."""
 
 from collections.abc import Callable
 
+from core.analyses.conditions.catalogue import CONDITIONS
 from core.analyses.evidence.lesion_maps import LESIONS
 from core.analyses.evidence.spots import MEASURES
 from core.analyses.lesions.exudates.regions import HIDDEN_LAYERS
 from training.common.datasets import Sample
-from training.joins.fitting import Recipe
-from training.photograph.labels import healthy, known
+from training.decisions.fitting import Recipe
+from training.photograph.labels import grade_range, healthy, known, need
 
 Truth = Callable[[Sample], bool | None]
 
@@ -21,6 +22,7 @@ def _whole(*outputs: str) -> tuple[str, ...]:
 
 
 def _from_grade(grade: int) -> Truth:
+    """Only sets that were graded for retinopathy count. Whether it is the cause is another decision."""
     return lambda sample: int(sample.labels["dr_grade"]) >= grade if sample.labels.get("dr_grade") else None
 
 
@@ -30,9 +32,18 @@ def _labelled(name: str) -> Truth:
 
 
 def _abnormal(sample: Sample) -> bool | None:
-    if healthy(sample):
-        return False
-    return True if sample.labels.get("normal") == "0" or _from_grade(1)(sample) else None
+    return False if healthy(sample) else need(sample) in ("urgent", "refer") or None
+
+
+def _acute(sample: Sample) -> bool | None:
+    return False if need(sample) == "routine" else known(sample).get("emergency")
+
+
+def _diabetic(sample: Sample) -> bool | None:
+    """Of eyes with either referable retinopathy or another disease of the retina."""
+    least, greatest = grade_range(sample)
+    is_other = not greatest and need(sample) in ("urgent", "refer") and known(sample).get("other")
+    return True if least >= 2 else False if is_other else None
 
 
 def _exudates(sample: Sample) -> bool | None:
@@ -63,27 +74,40 @@ def _condition(name: str, **shares: float) -> Recipe:
 _GRADING = (*_whole("mild", "moderate", "severe", "proliferative", "exudates"), *_spots(*LESIONS))
 _DISC = (*_whole("glaucoma"), "cup.glaucoma", "cup.vertical_ratio")
 RECIPES = {
-    "moderate": Recipe(_GRADING, _from_grade(2), prevalence=0.2, sensitivity=0.92, specificity=0.92),
-    "severe": Recipe(_GRADING, _from_grade(3), prevalence=0.05, sensitivity=0.85),
+    "moderate": Recipe(_GRADING, _from_grade(2), prevalence=0.2, specificity=0.92),
+    "severe": Recipe(_GRADING, _from_grade(3), prevalence=0.05, sensitivity=0.99, found=0.85),
     "proliferative": Recipe(_GRADING, _from_grade(4), prevalence=0.015, specificity=0.99),
+    "diabetic": Recipe(_whole("moderate", "mild", "no_other"), _diabetic, prevalence=0.5, sensitivity=0.96),
+    "acute": Recipe(_whole("emergency"), _acute, prevalence=0.01, sensitivity=0.99, found=0.9),
     "glaucoma": Recipe(_DISC, _labelled("glaucoma"), prevalence=0.04, specificity=0.97),
     "macular_degeneration": _condition("macular_degeneration", sensitivity=0.7),
     # Few eyes with a cataract give a gradable photograph, too few to measure a sensitivity on.
     "cataract": _condition("cataract", specificity=0.995),
-    "myopia": _condition("myopia", sensitivity=0.85, specificity=0.995),
-    "abnormal": Recipe((*_whole("any", "other", "drusen"), *_spots(*LESIONS)), _abnormal, 0.5, specificity=0.97),
+    "myopia": _condition("myopia", specificity=0.99),
     "exudates": Recipe(
-        (*_whole("exudates"), *_spots("exudates"), "haemorrhages.count"),
-        _exudates,
-        prevalence=0.5,
-        sensitivity=0.95,
-        specificity=0.97,
-        # Real glints and specks look more like exudates than the drawn ones do.
-        margin=3,
+        (*_whole("exudates"), *_spots("exudates"), "haemorrhages.count"), _exudates, prevalence=0.5, specificity=0.96
     ),
     **{method: Recipe(_spots(method), _exudates, 0.5, sensitivity=0.8) for method in HIDDEN_LAYERS},
     "haemorrhages": Recipe((*_whole("moderate"), *_spots("haemorrhages")), _implied_from(2), 0.5, 0.85, 0.95),
     "microaneurysms": Recipe((*_whole("mild"), *_spots("microaneurysms")), _implied_from(1), 0.5, specificity=0.95),
     "cotton_wool": Recipe((*_whole("moderate"), *_spots("cotton_wool")), _cotton_wool, 0.5, 0.95, 0.98),
-    "drusen": Recipe((*_whole("drusen", "macular_degeneration"), "drusen_signs"), _drusen, 0.5, 0.85, 0.94),
+    # The drusen network was not taught dirty lenses, and the one worst of those would set the limit for all.
+    "drusen": Recipe(
+        (*_whole("drusen", "macular_degeneration"), "drusen_signs"), _drusen, 0.5, 0.82, 0.88, poor_specificity=0.99
+    ),
 }
+RARE = {
+    each.name: Recipe(_whole(each.name), _labelled(each.name), 0.01, specificity=0.99)
+    for each in CONDITIONS
+    if each.name not in RECIPES
+}
+"""Conditions whose probability is the network's own."""
+ABNORMAL = Recipe(
+    ("commonest", *_whole("diseased", "other")),
+    _abnormal,
+    0.25,
+    sensitivity=0.93,
+    specificity=0.96,
+    poor_specificity=0.98,
+)
+"""It weighs other decisions, so it is fitted after them."""

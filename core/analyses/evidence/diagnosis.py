@@ -1,0 +1,71 @@
+"""From a photograph's evidence to what it probably shows.
+
+Two questions come first: whether it shows any disease, and whether it shows an emergency. A disease is named only in a
+photograph that shows some, so that the false alarms of twenty names do not add up.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import logsumexp
+
+from core.analyses.conditions.catalogue import CONDITIONS
+from core.analyses.evidence.decisions import Decision, Evidence, Judgement, Legibility
+
+# The diseases that have enough labels for a fitted probability of their own.
+_COMMONEST = ("moderate", "glaucoma", "macular_degeneration", "myopia")
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """`grade` is that of diabetic retinopathy, where it is `referable`."""
+
+    abnormal: Judgement
+    emergency: Judgement
+    referable: Judgement
+    grade: int | None
+    conditions: Mapping[str, Judgement]
+
+
+def with_commonest(evidence: Evidence, decisions: Mapping[str, Decision]) -> Evidence:
+    """A weighted sum cannot say "one or another", so the odds of the commonest diseases are added up here."""
+    return {**evidence, "commonest": float(logsumexp([decisions[name].log_odds(evidence) for name in _COMMONEST]))}
+
+
+def diagnose(evidence: Evidence, legibility: Legibility, decisions: Mapping[str, Decision]) -> Diagnosis:
+    evidence = with_commonest(evidence, decisions)
+
+    def judge(name: str) -> Judgement:
+        return decisions[name].judge(evidence, legibility)
+
+    abnormal, acute, severe = judge("abnormal"), judge("acute"), judge("severe")
+    if acute.present or severe.present:
+        abnormal = replace(abnormal, present=True, suspected=True)
+    conditions = {each.name: _in_step(judge(each.name), abnormal) for each in CONDITIONS}
+    referable = _in_step(judge("moderate"), abnormal)
+    if severe.present:
+        referable = replace(referable, present=True)
+    if referable.present and decisions["diabetic"].probability(evidence) < decisions["diabetic"].absent_below:
+        # Other disease bleeds and leaks too. Whether diabetes adds to that cannot be told.
+        referable = replace(referable, present=None)
+        if any(each.present for each in conditions.values()):
+            severe = replace(severe, present=severe.present and None)
+    grade = (4 if judge("proliferative").present else 3) if severe.present else 2
+    named_emergency = any(conditions[each.name].present for each in CONDITIONS if each.level == "urgent")
+    emergency = _either(replace(acute, present=named_emergency or acute.present), severe)
+    return Diagnosis(abnormal, emergency, referable, grade if referable.present else None, conditions)
+
+
+def _in_step(disease: Judgement, abnormal: Judgement) -> Judgement:
+    """It is true only in a photograph that shows disease, and false in one that looks healthy."""
+    if abnormal.present is False:
+        return replace(disease, present=False)
+    return disease if abnormal.present or not disease.present else replace(disease, present=None)
+
+
+def _either(one: Judgement, other: Judgement) -> Judgement:
+    answers = (one.present, other.present)
+    present = True if True in answers else None if None in answers else False
+    probability = round(float(1 - np.prod([1 - one.probability, 1 - other.probability])), 4)
+    return Judgement(probability, present, one.suspected or other.suspected)

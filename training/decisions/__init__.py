@@ -1,0 +1,1 @@
+"""The decisions, which turn what the networks see into probabilities and answers."""

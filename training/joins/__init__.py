@@ -1,1 +1,0 @@
-"""The joins, which turn what the networks see into probabilities and answers."""
