@@ -4,7 +4,10 @@ import importlib
 import sys
 
 SUBJECTS = (
+    "visits",
+    "diseases",
     "screening",
+    "calibration",
     "lesions",
     "exudates",
     "drusen",

@@ -28,14 +28,15 @@ _CHANNELS = (
 def report() -> str:
     labelled = [sample for sample in samples("odir", "test") if sample.labels["has_drusen"]]
     truth = np.array([sample.labels["has_drusen"] == "1" for sample in labelled])
-    sections = [result.drusen for result in screened(labelled, "drusen")]
+    results = screened(labelled, "drusen")
+    sections, accepted = [each.drusen for each in results], [each.quality.verdict == "accept" for each in results]
     answers = np.array([str(answer_of(section)) for section in sections])
     probabilities = [probability_of(section) for section in sections]
     detection = [
         (f"AUC, {truth.sum()} with drusen, {(~truth).sum()} normal", interval(auc, truth, probabilities)),
         ("With drusen, answered false", share(answers[truth] == "False")),
         ("Normal, answered true", share(answers[~truth] == "True")),
-        ("Answered null", share(answers == "None")),
+        ("Answered null, of accepted photographs", share(answers[accepted] == "None")),
     ]
 
     ratios = np.array([_ratios(sample) for sample in samples("idrid_lesions", "test")])

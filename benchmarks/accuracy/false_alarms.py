@@ -26,7 +26,8 @@ def report() -> str:
         [
             "## False alarms",
             "The table counts how many photographs had `present` false, null and true, and how many accepted "
-            "ones were `urgent`, `refer`, `ungradable` and `routine`. The models learnt from these cameras.",
+            "ones were `urgent`, `refer`, `borderline`, `ungradable` and `routine`. The models learnt from these "
+            "cameras.",
             table(("photographs", "exudates", "drusen", "triage"), rows),
         ]
     )

@@ -9,9 +9,7 @@ from benchmarks.accuracy.running import probability_of, screened
 from core.pipeline.result import Result
 from core.pipeline.triage import LEVELS
 from core.values import Array
-from training.common.datasets import Sample, in_parallel, samples
-from training.joins import left_out
-from training.photograph.frames import LEFT_OUT
+from training.common.datasets import Sample, samples
 
 _SETS = ("odir_full", "eyepacs", "idrid_graded")
 _CONDITIONS = ("glaucoma", "macular_degeneration", "cataract", "myopia", "abnormal")
@@ -56,7 +54,7 @@ def _triage(graded: list[Sample]) -> list[str]:
     kinds |= {f"Grade {name}": grades == grade for grade, name in enumerate(_GRADES) if grade}
     counts = [(name, *(np.sum(levels[eyes] == level) for level in LEVELS)) for name, eyes in kinds.items()]
     return [
-        "## Triage",
+        "## Lone photographs",
         f"Each of {len(graded)} photographs of `odir_full`, `eyepacs` and `idrid_graded` stands for its eye. "
         "Healthy is a normal fundus in `odir_full`, and grade 0 in the other two, which record nothing else.",
         table(("what", "measured"), rows),
@@ -74,9 +72,6 @@ def _retinopathy(graded: list[Sample]) -> list[str]:
         for name in _SETS
         for eyes in [sets == name]
     ]
-    unseen = [sample for sample in graded if sample.dataset == LEFT_OUT]
-    unseen_auc = interval(auc, referable[sets == LEFT_OUT], in_parallel(left_out.probability, unseen))
-    rows.append((f"`{LEFT_OUT}`, by models that never saw it", unseen_auc, "", "", ""))
     found = _column(graded, lambda result: result.retinopathy and result.retinopathy.grade).astype(float)
     given = ~np.isnan(found)
     return [
