@@ -89,7 +89,7 @@ def test_an_unfinished_visit_is_left_knowingly_and_continued(stranger, client, s
     answer(page, "Go on to the next patient")
     button(page.get_by_role("list", name="Unfinished today"), "Continue").click()
     expect(title(page)).to_have_text("P-1")
-    expect(instruction(page)).to_have_text("Retake")
+    expect(verdict(page)).to_have_text("TakeRight eye")
 
     button(page, "Next patient").click()
     answer(page, "Go on to the next patient")

@@ -83,7 +83,13 @@ function findingsPart(visit, panes) {
   );
 }
 
-const namesOf = (rows) => listed(rows.map(({ label }) => label));
+/** An analysis is named once if all its questions are here. */
+function namesOf(rows) {
+  const names = ([analysis, own]) => (own.length === questionsOf(analysis).length ? [analysis] : own);
+  return labelsIn([...Map.groupBy(rows, ({ analysis }) => analysis)].flatMap(names));
+}
+
+const labelsIn = (declared) => listed(declared.map(({ label }) => label));
 
 const leadFor = (answer, eyes) =>
   eyes[1]
@@ -91,7 +97,7 @@ const leadFor = (answer, eyes) =>
     : t("{answer} in the {eye}", { answer, eye: EYES[eyes[0]].toLowerCase() });
 
 function doubtLines(rows) {
-  const doubts = rows.flatMap(({ label, answers }) =>
+  const doubts = rows.flatMap(({ label, analysis, answers }) =>
     Object.entries(
       Object.groupBy(
         answers.filter(({ weight }) => weight),
@@ -99,6 +105,7 @@ function doubtLines(rows) {
       ),
     ).map(([text, alike]) => ({
       label,
+      analysis,
       lead: leadFor(
         text,
         alike.map(({ shot }) => shot.eye),
@@ -157,8 +164,8 @@ function changeOf({ result }) {
   return [
     gains.length
       ? t("Candidates gained: {gains}.", { gains: gains.map(gain).join(", ") })
-      : t("Nothing gained in {names}.", { names: namesOf(measured) }),
-    omitted.length > 0 && [" ", t("Not compared: {names}.", { names: namesOf(omitted) })],
+      : t("Nothing gained in {names}.", { names: labelsIn(measured) }),
+    omitted.length > 0 && [" ", t("Not compared: {names}.", { names: labelsIn(omitted) })],
   ];
 }
 
