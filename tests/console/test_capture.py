@@ -116,7 +116,7 @@ def test_slips_are_corrected(page, client):
     exam = post_visit(client, left_jpeg(), right_jpeg(), grey_jpeg(), patient="typo", eye="left")
     page.goto(f"/#/exams/{exam['id']}")
     from_menu(page, "Visit", "Add or move photographs")
-    expect(verdict(page)).to_contain_text("TakeRight eye")
+    expect(verdict(page)).to_contain_text("RetakeRight eye, macula field")
     rows = page.get_by_role("list", name="Photographs").get_by_role("listitem")
     from_menu(rows.filter(has_text="Right eye"), "Correct", "Correct the label")
     page.get_by_role("dialog").get_by_label("Eye").select_option("right")

@@ -79,7 +79,7 @@ def test_a_day_from_capture_through_arbitration_to_an_attended_referral(new_page
     expect(south.get_by_text("Nobody to show")).to_be_visible()
     link(north, "Follow-up").click()
     button(north, "Record").click()
-    north.get_by_label("Due").fill("2020-01-01")
+    north.get_by_label("Due", exact=True).fill("2020-01-01")
     answer(north, "Save")
     expect(north.locator("tbody tr")).to_contain_text(re.compile("N-1.*Refer.*Overdue"))
     with north.expect_download() as started:
@@ -129,5 +129,5 @@ def test_a_one_room_clinic_sees_no_sites_or_stages(grader, client):
     expect(tabs(page)).to_have_text(["Capture", "Visits", "Follow-up", "Photographs"])
     for address in ("#/capture", "#/visits", "#/follow-up", f"#/exams/{exam['id']}"):
         page.goto(f"/{address}")
-        expect(page.locator("main").locator("select, .sidebar").last).to_be_visible()
+        expect(page.locator("main").locator("select").first).to_be_visible()
         assert not re.search("Site|rbitrat|econd reading", page.locator("main").text_content())

@@ -8,6 +8,7 @@ from store.people import add_person
 from store.sessions import set_login
 from store.store import Store
 from tests.console.driving import button, drop, grey_jpeg, instruction, link, patient_box, stored_visits
+from tests.kit.browsers import PATIENCE_MS
 from tests.kit.node import OpenIdServer
 
 
@@ -26,6 +27,14 @@ def provider(service, client, clinic, tmp_path):
     store.database.close()
 
 
+@pytest.fixture
+def page(browser, service):
+    """Not watched for breaches of policy: the provider's own pages ask for a web font, which their policy blocks."""
+    with browser.new_context(base_url=service.url, locale="en-GB") as context:
+        context.set_default_timeout(PATIENCE_MS)
+        yield context.new_page()
+
+
 def sign_in_as(page, clinic, login):
     page.goto("/")
     link(page, f"Sign in through {clinic}").click()
@@ -35,11 +44,12 @@ def sign_in_as(page, clinic, login):
     button(page, "Continue").click()
 
 
-def test_an_added_person_signs_in_works_and_signs_out_and_another_is_refused(new_page, provider, client, clinic):
-    sign_in_as(stranger := new_page(), clinic, "someone")
-    expect(stranger.get_by_role("alert")).to_contain_text("you have not been added here")
+def test_an_added_person_signs_in_works_and_signs_out_and_another_is_refused(page, provider, client, clinic):
+    sign_in_as(page, clinic, "someone")
+    expect(page.get_by_role("alert")).to_contain_text("you have not been added here")
+    page.context.clear_cookies()
 
-    sign_in_as(page := new_page(), clinic, "reader")
+    sign_in_as(page, clinic, "reader")
     expect(page.locator("#holder")).to_contain_text("First reader")
     with page.expect_request("**/v1/session"):
         page.keyboard.type("P-1")
