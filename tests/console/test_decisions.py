@@ -142,8 +142,8 @@ def test_a_visit_that_is_being_checked_does_not_say_that_it_has_no_photograph(gr
 
 def test_the_next_visit_opens_with_nothing_more_to_fetch(grader, client, exam):
     page, following = grader, post_visit(client, left_jpeg(), right_jpeg(), patient="P-2")
-    fetched = []
-    page.on("requestfinished", lambda request: fetched.append(request.url))
+    fetched = []  # Not the thumbnails.
+    page.on("requestfinished", lambda request: request.url.endswith("=320") or fetched.append(request.url))
     button(page, "Start grading").click()
     expect(title(page)).to_have_text("P-1")
     until(page, lambda: all(any(f"{job}/artifacts/photo" in url for url in fetched) for job in following["jobs"]))
