@@ -64,6 +64,11 @@ def follow_up_of(connection: sa.Connection, exam_id: str) -> FollowUp | None:
     return follow_ups_of(connection, [exam_id]).get(exam_id)
 
 
+def signed_day(connection: sa.Connection, exam_id: str) -> date | None:
+    """The follow-up's day as it was signed, wherever staff have moved it since."""
+    return connection.scalar(sa.select(follow_ups.c.signed_due_on).filter_by(exam_id=exam_id))
+
+
 def plan_follow_up(
     transaction: Transaction, exam: Record, outcome: Outcome, *, emergency: bool = False, due_on: date | None = None
 ) -> None:
@@ -72,7 +77,9 @@ def plan_follow_up(
     settings, earlier = settings_in_force(connection, exam.clinic, exam.site), follow_up_of(connection, exam.id)
     if earlier and earlier.outcome == outcome and (earlier.emergency or not emergency):
         usual = earlier.due_on if earlier.emergency == emergency else _usual_day(exam, outcome, settings)
-        _update(connection, exam.id, emergency=emergency, **_due(due_on or usual, settings))
+        _update(
+            connection, exam.id, emergency=emergency, signed_due_on=due_on or usual, **_due(due_on or usual, settings)
+        )
         return
     usual = _today(settings) if emergency else _usual_day(exam, outcome, settings)
     connection.execute(follow_ups.delete().filter_by(exam_id=exam.id))
@@ -86,6 +93,7 @@ def plan_follow_up(
             state="open",
             note=earlier and earlier.note,
             updated_at=now(),
+            signed_due_on=due_on or usual,
             **_due(due_on or usual, settings),
         )
     )
@@ -110,6 +118,22 @@ def change_follow_up(transaction: Transaction, exam: Record, change: FollowUpCha
 def restart_follow_up(transaction: Transaction, exam: Record) -> None:
     """After a refiling these eyes still need it, but whatever was arranged was for somebody else."""
     _update(transaction.connection, exam.id, state="open", state_before_return=None, note=None)
+
+
+def redate_recall(transaction: Transaction, before: Record, after: Record) -> None:
+    """It counts from the photographs, so it follows their corrected date. A day that a person chose stays."""
+    connection = transaction.connection
+    if not (recall := follow_up_of(connection, after.id)) or recall.kind != "recall":
+        return
+    settings = settings_in_force(connection, after.clinic, after.site)
+    was, usual = (_usual_day(each, "routine", settings) for each in (before, after))
+    if signed_day(connection, after.id) == was:
+        _update(
+            connection,
+            after.id,
+            signed_due_on=usual,
+            **_due(usual if recall.due_on == was else recall.due_on, settings),
+        )
 
 
 def close_recalls(transaction: Transaction, patient_id: str) -> None:

@@ -1,6 +1,5 @@
 """Issuing a visit's report to the record system and the PACS, and taking it back."""
 
-from dataclasses import replace
 from datetime import datetime
 from typing import Literal
 
@@ -8,14 +7,14 @@ import sqlalchemy as sa
 from pydantic import Field
 
 from clinical.deliveries import DeliveryInput, Target, add_delivery, input_of, notify
-from clinical.follow_up import follow_up_of
+from clinical.follow_up import signed_day
 from core.exports.report.visit import Filing, Status
 from core.values import Frozen
 from store.filings import find_filings, update_filing
-from store.kinds import DELIVERY
+from store.kinds import DELIVERY, EXAM
 from store.records import Record, by_age, children_of, get_records
 from store.sites import settings_in_force
-from store.tables import now
+from store.tables import now, records
 from store.transaction import Transaction
 
 
@@ -40,7 +39,8 @@ class SentReport(Frozen):
 def issue_report(transaction: Transaction, exam: Record, review_id: str, status: Status, *, to_pacs: bool) -> None:
     """Plan the follow-up first, since the report gives its day."""
     connection = transaction.connection
-    settings, follow_up = settings_in_force(connection, exam.clinic, exam.site), follow_up_of(connection, exam.id)
+    settings = settings_in_force(connection, exam.clinic, exam.site)
+    to_pacs = to_pacs and not (settings.pacs_signed_only and status == "preliminary")
     wanted: dict[Target, object] = {"record": settings.record_url, "pacs": to_pacs and settings.pacs_url}
     for target in (target for target, address in wanted.items() if address):
         given = DeliveryInput(
@@ -49,7 +49,7 @@ def issue_report(transaction: Transaction, exam: Record, review_id: str, status:
             report=status,
             review_id=review_id,
             patient_id=exam.patient_id,
-            due_on=follow_up.due_on if follow_up else None,
+            due_on=signed_day(connection, exam.id),
             follows=_unfinished(connection, exam.id, target),
         )
         add_delivery(transaction, exam, given)
@@ -114,12 +114,16 @@ def reports_sent(connection: sa.Connection, patient_id: str) -> list[SentReport]
 
 def forget_patient(transaction: Transaction, patient_id: str) -> None:
     """A withdrawal that has yet to arrive keeps the identifier, without which a wrong report would stay on file."""
-    for filed in find_filings(transaction.connection, patient_id=patient_id):
+    connection = transaction.connection
+    theirs = (records.c.patient_id == patient_id) & (records.c.kind + "" == EXAM)
+    visits = connection.scalars(sa.select(records.c.id).where(theirs)).all()
+    # A visit that was first filed under a mistyped identifier went out under it with this patient's name.
+    misfiled = [each for exam_id in visits for each in find_filings(connection, exam_id=exam_id)]
+    for filed in (*find_filings(connection, patient_id=patient_id), *misfiled):
         if filed.content:
             sent = Sent.model_validate(filed.content)
-            subject = replace(sent.filing.subject, name="", birth_date=None, sex=None)
-            bare = Sent(filing=sent.filing.model_copy(update={"subject": subject}), headers=_nameless(sent.headers))
-            update_filing(transaction.connection, filed.delivery_id, content=bare.model_dump(mode="json"))
+            bare = Sent(filing=sent.filing.without_details(), headers=_nameless(sent.headers))
+            update_filing(connection, filed.delivery_id, content=bare.model_dump(mode="json"))
 
 
 def _nameless(headers: dict[str, str]) -> dict[str, str]:

@@ -44,9 +44,12 @@ class Filed:
 
 
 def add_filing(connection: sa.Connection, filed: Filed) -> None:
-    """A later attempt changes only the address."""
-    insert = upsert(connection, filings).values(asdict(filed))
-    connection.execute(insert.on_conflict_do_update(index_elements=["delivery_id"], set_={"address": filed.address}))
+    """A later attempt may go under other settings, and a withdrawal has to name the report as that one did."""
+    insert, latest = (
+        upsert(connection, filings).values(asdict(filed)),
+        {"address": filed.address, "content": filed.content},
+    )
+    connection.execute(insert.on_conflict_do_update(index_elements=["delivery_id"], set_=latest))
 
 
 def find_filings(connection: sa.Connection, **equal: str) -> list[Filed]:

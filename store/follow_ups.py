@@ -26,7 +26,9 @@ follow_ups = sa.Table(
     sa.Column("outcome", Text, nullable=False),
     sa.Column("emergency", sa.Boolean, nullable=False),
     sa.Column("due_on", sa.Date, nullable=False),
-    # The end of that day at the visit's site.
+    # The day that the report gives. It stays when staff move the other.
+    sa.Column("signed_due_on", sa.Date, nullable=False),
+    # The end of `due_on` at the visit's site.
     sa.Column("overdue_at", Moment, nullable=False),
     sa.Column("state", Text, nullable=False),
     # Set while a later visit is what closes a recall, so that it can open again if that visit was somebody else's.

@@ -7,7 +7,7 @@ from dataclasses import replace
 import sqlalchemy as sa
 
 from clinical.deliveries import DeliveryInput
-from clinical.follow_up import follow_up_of
+from clinical.follow_up import follow_up_of, signed_day
 from clinical.grades import EyeGrades
 from clinical.runs import clinical_jobs
 from clinical.seen import Seen, seen_in
@@ -44,6 +44,9 @@ def open_report(store: Store, exam: Record, key: Key) -> Iterator[report.Visit]:
         follow_up, review = follow_up_of(connection, visit.id), signed or unconfirmed
         # A reading that is kept from the key may have set the day.
         is_due = follow_up and review and follow_up.outcome == review.outcome and not visit.masked
+        due_on, moved_to = (
+            (signed_day(connection, visit.id), follow_up.due_on) if follow_up and is_due else (None, None)
+        )
     with _opened(store, visit, seen) as opened:
         yield replace(
             opened,
@@ -52,7 +55,8 @@ def open_report(store: Store, exam: Record, key: Key) -> Iterator[report.Visit]:
             amended_at=visit.state.amended_at if signed else None,
             unconfirmed=_signature(unconfirmed) if unconfirmed else None,
             review_is_outdated=bool(unconfirmed and unconfirmed.outdated),
-            due_on=follow_up.due_on if follow_up and is_due else None,
+            due_on=due_on,
+            moved_to=moved_to,
         )
 
 

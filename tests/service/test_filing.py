@@ -9,7 +9,7 @@ from clinical.retention import erase_expired
 from store.clinics import update_clinic
 from store.records import get_record
 from store.tables import now, records, reviews
-from tests.kit.listener import listening
+from tests.kit.listener import listening, reply
 from tests.kit.mllp_receiver import acknowledgement, receiving, summary_of
 from tests.kit.programme import UIDS, address, instance
 from tests.kit.transfers import deliveries_to, drop_transfers, transfer
@@ -68,6 +68,56 @@ def test_a_refused_report_gives_way_after_an_hour_to_its_amendment(programme, re
     receiver.answer = lambda message: refusing(message) if b"|F|" in message else acknowledgement(message)
     transfer(programme)
     assert [each["status"] for each in programme.read(exam)["deliveries"]] == ["failed", "succeeded"]
+
+
+def test_the_right_patient_s_report_does_not_wait_on_a_withdrawal_that_is_rejected(programme, receiver):
+    exam = programme.exam(patient="TYPO")
+    programme.sign(exam, "urgent")
+    receiver.answer = lambda message: refusing(message) if b"TYPO" in message else acknowledgement(message)
+    transfer(programme)
+    programme.patch(exam, patient="P-1")
+    programme.sign(programme.settled(exam), "urgent")
+    for _ in range(4):
+        transfer(programme)
+    ends = [(each["report"], each["status"]) for each in deliveries_to(programme, "record")]
+    assert ends == [("final", "canceled"), ("withdrawn", "running"), ("final", "succeeded")]
+
+
+def test_an_outage_keeps_a_withdrawal_before_the_right_patient_s_report(programme, receiver):
+    exam = programme.exam(patient="TYPO")
+    programme.sign(exam)
+    received(programme, receiver)
+    with listening() as busy:
+        busy.answer = lambda request: reply(503)
+        configure(programme, record_url=busy.url)
+        programme.patch(exam, patient="P-1")
+        programme.sign(programme.settled(exam))
+        for _ in range(4):
+            transfer(programme)
+    assert [each["attempts"] > 0 for each in deliveries_to(programme, "record")[1:]] == [True, False]
+
+
+def test_a_withdrawal_names_the_patient_as_the_attempt_that_arrived_did(programme, receiver):
+    exam = programme.exam(patient="P-1")
+    programme.sign(exam)
+    receiver.answer = lambda message: acknowledgement(message, "AA" if b"&1.2.3&ISO" in message else "AE")
+    transfer(programme)
+    configure(programme, identifier_system="urn:oid:1.2.3")
+    transfer(programme)
+    programme.delete(address(exam))
+    transfer(programme)
+    (withdrawal,) = deliveries_to(programme, "record")
+    assert (withdrawal["report"], withdrawal["status"]) == ("withdrawn", "succeeded")
+
+
+def test_an_erasure_reaches_the_name_that_went_out_under_a_mistyped_identifier(programme, receiver):
+    exam = programme.exam(patient="TYPO", patient_name="Misfiled, Name")
+    programme.sign(exam)
+    received(programme, receiver)
+    programme.patch(exam, patient="P-1", patient_name="Misfiled, Name")
+    programme.request("DELETE", f"/v1/patients/{programme.read(exam)['patient_id']}").raise_for_status()
+    assert b"Misfiled" not in programme.everything_stored()
+    assert received(programme, receiver) == [("TYPO", "X", "")]
 
 
 def test_no_number_of_kills_loses_a_report(programme, receiver):

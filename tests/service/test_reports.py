@@ -90,6 +90,14 @@ def test_the_letter_needs_a_signature_and_takes_the_site_s_letterhead_and_langua
     assert fetch(programme, exam, "letter.pdf?language=../es").status_code == 422
 
 
+def test_a_day_that_staff_move_reaches_the_letter_but_not_the_signed_report(programme):
+    exam = programme.exam(patient="P-1")
+    programme.sign(exam, "urgent", due_on="2031-03-09")
+    programme.request("PATCH", f"{address(exam)}/follow-up", json={"due_on": "2031-07-01"}).raise_for_status()
+    assert "9 March 2031" in report(programme, exam)[0]
+    assert "1 July 2031" in pages_of(fetch(programme, exam, "letter.pdf").content)[0]
+
+
 def test_another_issuer_s_identifier_is_not_filed_under_the_clinic_s_system(programme):
     with programme.store.database.write() as connection:
         update_clinic(connection, programme.clinic, identifier_system="urn:test:own", issuer="Own")
@@ -184,7 +192,10 @@ def test_a_site_s_own_pacs_can_take_only_the_signed_report(programme, pacs):
         update_clinic(connection, programme.clinic, pacs_url=f"{pacs.url}/shared")
         add_site(connection, programme.clinic, "north", pacs_url=f"{pacs.url}/north", pacs_signed_only=True)
     exam = programme.exam(instance(photographed(retina(), side=700)[0], **HEADER), site="north")
-    programme.sign(exam)
+    with programme.store.database.write() as connection:
+        update_clinic(connection, programme.clinic, second_reading_percent=0)
+    for name in ("First", "Second"):
+        programme.colleague("grader", name).sign(exam, "urgent")
     assert len(documents(programme, pacs)) == 1
     assert [each.path for each in pacs.requests] == ["/north/studies"]
 

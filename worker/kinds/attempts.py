@@ -22,13 +22,14 @@ class Attempts(Frozen):
     count: int = 0
     since: datetime | None = None
     last_error: dict[str, str] | None = None
+    rejections: int = 0
+    """How often the system was up, and said no."""
 
     def failed(self, error: RemoteError, patience: timedelta) -> Outcome:
         """Wait and try again, unless that has gone on for too long."""
         last_error = {"code": error.code, "detail": error.detail}
-        attempts = self.model_copy(
-            update={"count": self.count + 1, "since": self.since or now(), "last_error": last_error}
-        )
+        counts = {"count": self.count + 1, "rejections": self.rejections + error.is_rejection}
+        attempts = self.model_copy(update={**counts, "since": self.since or now(), "last_error": last_error})
         state = attempts.model_dump(mode="json")
         log.warning("A clinic's system failed a request", extra={"code": error.code, "http_status": error.status})
         if self.since and now() - self.since > patience:

@@ -28,7 +28,8 @@ from worker.steps import Outcome
 _PATIENCE = timedelta(days=7)
 # The amendment that waits behind a refused report may be the very thing that mends it.
 _PATIENCE_IF_REPLACED = timedelta(hours=1)
-# The one before wakes it on arriving. This is for one that is canceled or erased instead.
+_REJECTIONS_TO_GIVE_WAY = 3
+# The one before wakes it on arriving. This is for one that is canceled, erased or rejected instead.
 _LOOK_AGAIN_S = 20
 
 
@@ -37,7 +38,7 @@ def deliver(store: Store, delivery: Record) -> Outcome:
     given, attempts = input_of(delivery), Attempts.model_validate(delivery.state)
     with store.read() as connection:
         settings = settings_in_force(connection, delivery.clinic, delivery.site)
-        if not all(each.ended for each in get_records(connection, given.follows)):
+        if any(_holds_up(each, given) for each in get_records(connection, given.follows)):
             return Outcome(status="running", again_in_s=_LOOK_AGAIN_S)
         replaced = is_replaced(connection, delivery)
     try:
@@ -78,6 +79,12 @@ def try_again(transaction: Transaction, delivery: Record) -> Record:
         raise RefusedError("conflict", "The withdrawal has arrived, and the patient's details for it have been erased.")
     state = Attempts.model_validate(delivery.state).model_copy(update={"since": None}).model_dump(mode="json")
     return transaction.schedule(delivery.id, state=state, crashes=0, interruptions=0)
+
+
+def _holds_up(earlier: Record, given: DeliveryInput) -> bool:
+    """A system that does not know a mistyped patient rejects the withdrawal too. The right patient's report goes on."""
+    is_rejected = Attempts.model_validate(earlier.state).rejections >= _REJECTIONS_TO_GIVE_WAY
+    return not earlier.ended and not (is_rejected and input_of(earlier).patient_id != given.patient_id)
 
 
 def _send(store: Store, settings: ClinicSettings, delivery: Record, given: DeliveryInput) -> bool:

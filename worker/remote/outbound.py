@@ -32,6 +32,11 @@ class RemoteError(Exception):
     status: int | None = None
     retry_after_s: float = 0
 
+    @property
+    def is_rejection(self) -> bool:
+        """It answered no, and not that it is busy or broken."""
+        return self.code == "refused" and (self.status is None or (self.status < 500 and self.status != 429))
+
 
 @contextmanager
 def exchange(method: str, url: str, *, authority: str | None = None, **request: Any) -> Iterator[httpx.Response]:

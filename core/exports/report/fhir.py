@@ -80,7 +80,8 @@ def write_fhir(report: Report, pdf: bytes, *, with_suspicions: bool = True) -> b
 
 
 def write_fhir_withdrawal(withdrawal: Withdrawal) -> bytes:
-    bundle = _Transaction(withdrawal.filing, "entered-in-error", withdrawal.withdrawn_at)
+    # If the report never arrived, this creates the Patient, and a misfiled visit's name is not that patient's.
+    bundle = _Transaction(withdrawal.filing.without_details(), "entered-in-error", withdrawal.withdrawn_at)
     observations = {"outcome": bundle.observation(_concept(OUTCOME))}
     observations |= {
         f"{eye} {each.name}": bundle.observation(_concept(each.code), eye) for eye in EYES for each in GRADED

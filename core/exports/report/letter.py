@@ -105,9 +105,9 @@ def write_letter(report: Report) -> bytes:
 
 
 def _when(report: Report) -> Iterator[str]:
-    if report.visit.due_on is None:
+    if (due_on := report.visit.moved_to or report.visit.due_on) is None:
         return
-    say, day = report.wording.say, report.wording.day(report.visit.due_on)
+    say, day = report.wording.say, report.wording.day(due_on)
     if report.outcome == "routine":
         yield say("Your next screening is due by {day}.", day=day)
     else:

@@ -1,7 +1,7 @@
 """What a report is made from: a visit as the clinical record has it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from typing import Literal
 
@@ -120,7 +120,9 @@ class Visit:
     review_is_outdated: bool = False
     patient_is_disputed: bool = False
     due_on: date | None = None
-    """When the recall or the referral is due."""
+    """When the recall or the referral is due, as it was signed."""
+    moved_to: date | None = None
+    """When it is due now, since staff may move it. Only the letter follows that."""
     letterhead: Letterhead = Letterhead()
     house: House = House()
 
@@ -151,6 +153,10 @@ class Filing(Frozen):
     accession: str
     taken_at: datetime
     house: House
+
+    def without_details(self) -> "Filing":
+        """Of the patient, only the identifier stays."""
+        return self.model_copy(update={"subject": replace(self.subject, name="", birth_date=None, sex=None)})
 
 
 @dataclass(frozen=True, repr=False)

@@ -16,6 +16,7 @@ def upgrade() -> None:
         sa.Column("outcome", sa.Text, nullable=False),
         sa.Column("emergency", sa.Boolean, nullable=False),
         sa.Column("due_on", sa.Date, nullable=False),
+        sa.Column("signed_due_on", sa.Date, nullable=False),
         sa.Column("overdue_at", sa.DateTime, nullable=False),
         sa.Column("state", sa.Text, nullable=False),
         sa.Column("state_before_return", sa.Text),

@@ -115,6 +115,12 @@ def test_a_refiled_visit_is_withdrawn_from_one_patient_and_filed_under_the_other
     assert ({each["status"] for each in (report, *observations)}, len(observations)) == ({"final"}, 5)
 
 
+def test_the_withdrawal_of_a_report_that_never_arrived_gives_nobody_the_misfiled_name(server, signed):
+    server.transact(for_record(FHIR, withdrawal(signed)))
+    patient, _, _ = charts(server, signed)["P-1042"]
+    assert not {"name", "birthDate", "gender"} & patient.keys()
+
+
 @pytest.mark.parametrize("identifier", ["A,B", "A&_id=1", "A B+%2C#?", "李明/1", "A|B", "A$B", "A\\B"])
 def test_an_identifier_finds_only_its_own_patient(server, signed, identifier):
     for each in ("A", "B"):
