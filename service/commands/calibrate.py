@@ -25,8 +25,8 @@ def calibrate(
         typer.Option(
             min=0.1,
             max=10,
-            help="The percentage of diseased visits that may be triaged routine. By default 5, or up to 10 if the "
-            "sample is too small to prove 5.",
+            help="The percentage of diseased visits that may be triaged routine. By default 5 for a large "
+            "sample, and up to 10 for a small one.",
         ),
     ] = None,
     apply: Annotated[bool, typer.Option("--apply", help="Use the new limit from now on.")] = False,

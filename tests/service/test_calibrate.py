@@ -51,14 +51,15 @@ def in_force(programme, site=None):
 
 def test_a_validation_is_tried_applied_audited_and_undone(programme, tmp_path):
     folder = write_validation(tmp_path, DISEASED + HEALTHY)
-    printed = calibrate(programme, "--from", folder)
+    printed = calibrate(programme, "--from", folder, "--misses", "5")
     assert all(part in printed for part in ("to 0.6.", "at most 5.0%", "Nothing has changed"))
     assert printed.partition("With the new limit")[2].count("100 of 100") == 2
     assert in_force(programme) is None
 
-    calibrate(programme, "--from", folder, "--apply")
+    # By default the limit is the third lowest of a hundred scores, which is expected to miss 3%.
+    assert "at most 8.0%" in calibrate(programme, "--from", folder, "--apply")
     applied = in_force(programme)
-    assert applied.routine_below == 0.6
+    assert applied.routine_below == 0.6079
     assert programme.exam(analyses="conditions")["result"]["triage"]["calibration"] == applied.name
     assert "shipped limit" in calibrate(programme, "--reset")
     assert in_force(programme) is None
@@ -83,7 +84,7 @@ def test_a_site_is_fitted_to_its_own_reviews_and_goes_back_to_its_clinics_limit(
     store_visits(programme, [(0.35, "refer")] * 10)
     calibrate(programme, "--apply")
     calibrate(programme, "--site", "north", "--apply")
-    assert (in_force(programme).routine_below, in_force(programme, "north").routine_below) == (0.35, 0.6)
+    assert (in_force(programme).routine_below, in_force(programme, "north").routine_below) == (0.35, 0.6079)
     assert in_force(programme).name in calibrate(programme, "--site", "north", "--reset")
     assert in_force(programme, "north") == in_force(programme)
 

@@ -18,6 +18,8 @@ from core.screening.calibration.cases import Case
 
 CONFIDENCE = 0.95
 USUAL_BOUND, WIDEST_BOUND = 0.05, 0.1
+# To prove 5%, a small sample would need a limit that misses about 1%, and so clears few of the healthy.
+_EXPECTED_MISSES = 0.03
 # Scores are stored to four decimals.
 _SCORE_STEP = 0.0001
 
@@ -47,17 +49,17 @@ def bound_on_misses(missed: float, diseased: float) -> float:
 def fit_limit(cases: Sequence[Case], *, shipped: float, bound: float | None = None) -> Fit:
     """From visits with an outcome; those without a score prove nothing.
 
-    Raises `too_few_visits` if they cannot prove the `bound`. Without one it is `USUAL_BOUND`, and a sample too small
-    for that gets a limit that misses none of it, with the bound that this proves, up to `WIDEST_BOUND`.
+    Raises `too_few_visits` if they cannot prove the `bound`. Without one, the sample's size alone sets it, from
+    `USUAL_BOUND` for a large sample to `WIDEST_BOUND`.
     """
     # The sample counts as if all visits were signed as seldom as the rarest of those that a limit can clear.
     rarest = max((case.weight for case in cases if case.movable), default=1)
     diseased = [case for case in cases if case.is_diseased and case.score is not None]
     worth = round(sum(min(1, case.weight / rarest) for case in diseased), 6)
-    at_best, widest = bound_on_misses(0, worth), bound or WIDEST_BOUND
-    if at_best > widest:
+    if bound_on_misses(0, worth) > (widest := bound or WIDEST_BOUND):
         raise _too_few(len(diseased), worth, widest)
-    bound = max(at_best, bound or USUAL_BOUND)
+    usual_misses = max(0, math.floor(_EXPECTED_MISSES * (worth + 1)) - 1)
+    bound = bound or min(max(bound_on_misses(usual_misses, worth), USUAL_BOUND), WIDEST_BOUND)
 
     at_risk = sorted((case.score or 0, case.weight / rarest) for case in diseased if case.movable)
     missed = list(accumulate(weight for _, weight in at_risk))
