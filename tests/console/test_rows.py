@@ -4,7 +4,18 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.console.driving import button, grey_jpeg, link, open_job, patient_box, post_visit, region, restate, title
+from tests.console.driving import (
+    button,
+    exudative_jpeg,
+    grey_jpeg,
+    link,
+    open_job,
+    patient_box,
+    post_visit,
+    region,
+    restate,
+    title,
+)
 from tests.kit.support import finished, post_job
 
 
@@ -67,3 +78,13 @@ def test_a_suspected_condition_opens_to_what_is_suspected(page, client):
     conditions.locator("summary").click()
     expect(conditions.locator(".facts > div")).to_have_text(["Any abnormality90% Suspected"])
     expect(conditions).to_contain_text(re.compile("None found: .*glaucoma"))
+
+
+def test_a_suspicion_shows_where_it_lies(page, client):
+    open_job(page, client, exudative_jpeg(), analyses="conditions")
+    legend = page.get_by_role("list", name="Overlays shown")
+    page.get_by_role("checkbox", name="Disease").uncheck()
+    expect(legend).not_to_contain_text("Suspected area")
+    region(page, "Disease").get_by_text("Other conditions").click()
+    button(page, "Show where").click()
+    expect(legend).to_have_text("Suspected area")
