@@ -3,7 +3,7 @@
 import { t } from "../ui/language.js";
 import { get } from "./requests.js";
 
-/** @type {Record<string, any> & Pick<import("api").Analyses, "grading">} */
+/** @type {Record<string, any> & Pick<import("api").Analyses, "grading" | "findings">} */
 export const catalogue = { analyses: [], layers: [], protocols: [], findings: [], changeColours: {} };
 
 const translated = (declared) =>
