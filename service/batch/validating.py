@@ -45,6 +45,7 @@ class Archive:
         """Each visit as its last photograph ends, so that a large archive's results are never all in memory."""
         visit_of = {image: visit for visit in visits for image in visit.images}
         begun = defaultdict[LabelledVisit, dict[str, Result | str]](dict)
+        ended: Iterator[tuple[str, Result | str]]
         ended = in_processes(self._result_of, visit_of, processes, if_crashed=CRASHED)
         for image, result in with_progress(ended, len(visit_of)):
             begun[visit := visit_of[image]][image] = result

@@ -50,7 +50,8 @@ def weighted(cases: Iterable[Case]) -> tuple[list[Case], list[Case]]:
 
     The second list has the unsigned ones that nothing stands for.
     """
-    signed, unaccounted = [], []
+    signed: list[Case] = []
+    unaccounted: list[Case] = []
     for alike in _strata(cases):
         known = [case for case in alike if case.outcome]
         signed += [case.model_copy(update={"weight": len(alike) / len(known)}) for case in known]
