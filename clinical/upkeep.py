@@ -6,7 +6,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from clinical.cautions import doubts_about
-from clinical.follow_up import close_recalls
+from clinical.follow_up import close_recalls, redate_recall
 from clinical.listing import list_visit
 from clinical.standing import is_milder
 from clinical.tracing import histories_using, trace_history, visits_after
@@ -56,7 +56,9 @@ def reopen(transaction: Transaction, exam: Record, *, wait_for_job: bool = False
 
 def redate(transaction: Transaction, visit: Visit) -> None:
     if (taken_at := time_of(visit)) != visit.exam.taken_at:
-        follow_patient(transaction, transaction.update(visit.id, taken_at=taken_at), visit.exam)
+        redated = transaction.update(visit.id, taken_at=taken_at)
+        redate_recall(transaction, visit.exam, redated)
+        follow_patient(transaction, redated, visit.exam)
 
 
 def time_of(visit: Visit) -> datetime | None:

@@ -66,6 +66,15 @@ def test_each_outcome_is_due_after_the_clinic_s_interval(programme):
     assert signed(programme, "refer", {"due_on": day(3)})["follow_up"]["due_on"] == day(3)
 
 
+def test_a_recall_follows_a_corrected_date_unless_a_person_chose_its_day(programme):
+    given = ({}, {}, {"due_on": "2026-09-09"})
+    exams = [signed(programme, "routine", review, taken_at="2025-03-01T12:00") for review in given]
+    change(programme, exams[1], due_on="2026-08-08")
+    for exam in exams:
+        programme.patch(exam, taken_at="2024-03-01T12:00")
+    assert [follow_up(programme, exam)[1] for exam in exams] == ["2025-03-01", "2026-08-08", "2026-09-09"]
+
+
 @pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "Pacific/Pago_Pago"])
 def test_an_emergency_is_due_on_the_site_s_own_day(programme, zone):
     configure(programme, "far", time_zone=zone)
