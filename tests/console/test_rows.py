@@ -82,9 +82,9 @@ def test_a_suspected_condition_opens_to_what_is_suspected(page, client):
 
 def test_a_suspicion_shows_where_it_lies(page, client):
     open_job(page, client, exudative_jpeg(), analyses="conditions")
-    legend = page.get_by_role("list", name="Overlays shown")
+    legend = page.locator(".stage-legend li")
     page.get_by_role("checkbox", name="Disease").uncheck()
-    expect(legend).not_to_contain_text("Suspected area")
+    expect(legend).to_have_count(0)
     region(page, "Disease").get_by_text("Other conditions").click()
     button(page, "Show where").click()
     expect(legend).to_have_text("Suspected area")
