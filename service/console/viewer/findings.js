@@ -72,7 +72,6 @@ function findingRow(job, analysis, picture) {
       answer.detail && h("p", answer.detail),
       telling && (answers[1] ? conditionRows(section, answers) : facts(...readings(section, analysis.measurements))),
       answers[1] &&
-        isFound(answer) &&
         hasMap &&
         h(
           ".actions",
