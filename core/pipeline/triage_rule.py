@@ -118,6 +118,12 @@ def score_of(result: Result) -> float | None:
     return conditions.abnormal.probability if conditions and conditions.emergency else None
 
 
+def may_be_emergency(result: Result) -> bool:
+    """Whether it can be read all over, and yet an emergency is neither found nor ruled out."""
+    emergency = result.conditions and result.conditions.emergency
+    return bool(emergency and emergency.present is None and result.quality.rules_out)
+
+
 def triage_of(result: Result, calibration: Calibration | None = None) -> Triage:
     score, seen, unseen, not_assessed = score_of(result), [], [], []
     for sign in _SIGNS:
@@ -130,7 +136,7 @@ def triage_of(result: Result, calibration: Calibration | None = None) -> Triage:
     reasons = list(_reasons(seen, result))
     if not reasons and score is not None and result.quality.rules_out:
         reasons += [WEAK_SIGNS] * (score >= routine_below(calibration))
-        reasons += [POSSIBLE_EMERGENCY] * (result.conditions.emergency.present is None)
+        reasons += [POSSIBLE_EMERGENCY] * may_be_emergency(result)
     return Triage.of([*reasons, *unseen], not_assessed, score, calibration)
 
 

@@ -65,14 +65,21 @@ def findings_of(own: Sequence[Shot], eyeless: Sequence[Shot], summary: EyeSummar
     outweighed = [shot for shot in own if not set(shot.triage.signs) <= set(standing_reasons(shot, own))]
     own = sorted((shot for shot in _retinal(own) if shot not in outweighed), key=_worth, reverse=True)
     relied_on, eyeless = to_rely_on(own), _retinal(eyeless)
+    # Weak signs in any readable shot may be what made the eye borderline, so a better shot does not rule them out.
+    is_weak = summary.triage and any(reason.level == "borderline" for reason in summary.triage.reasons)
+    heard = [*relied_on, *(shot for shot in own if is_weak and shot not in relied_on and _is_readable(shot))]
     return tuple(
-        _of_disease(each, own, relied_on, eyeless, summary) if each.is_of_disease else _figure(each, relied_on)
+        _of_disease(each, own, heard, eyeless, summary) if each.is_of_disease else _figure(each, relied_on)
         for each in _QUESTIONS
     )
 
 
 def _retinal(shots: Sequence[Shot]) -> list[Shot]:
     return [shot for shot in shots if shot.entry.use in _OF_A_RETINA]
+
+
+def _is_readable(shot: Shot) -> bool:
+    return bool(shot.result and shot.result.quality.rules_out)
 
 
 def _worth(shot: Shot) -> tuple[object, ...]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from core.pipeline.result import Result
 from core.pipeline.triage import Triage, TriageReason, doubt
-from core.pipeline.triage_rule import NOT_CLEARED, SCREENING_ANALYSES, triage_of
+from core.pipeline.triage_rule import NOT_CLEARED, SCREENING_ANALYSES, may_be_emergency, triage_of
 from core.screening.exams.result import SortedPhotograph
 from core.screening.exams.sorting import ExamJob, runs_by_photograph
 
@@ -26,12 +26,17 @@ class Shot:
         return self.entry.verdict == "accept" and self.entry.use != "external"
 
     @property
+    def may_be_emergency(self) -> bool:
+        return bool(self.screened and may_be_emergency(self.screened))
+
+    @property
     def open_doubts(self) -> list[TriageReason]:
         """Those that no other shot can settle, such as an analysis that did not run."""
         if self.entry.verdict == "retake" or self.entry.use in ("external", "not_fundus"):
             return []
-        # A shot that is centred on the macula or the disc shows it, so a doubt there is not for want of a view.
-        unseen = (reason.code for place, reason in NOT_CLEARED.items() if place != self.entry.field)
+        # Without a score, weak signs share these codes. A doubt about the place that it is centred on is one of them.
+        weak_at = self.entry.field if self.triage.score is None else None
+        unseen = (reason.code for place, reason in NOT_CLEARED.items() if place != weak_at)
         faults_of_the_shot = {"poor_photograph", *unseen}
         return [each for each in self.triage.doubts if each.code not in faults_of_the_shot]
 

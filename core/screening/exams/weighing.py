@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from core.analyses.evidence.decisions import decisions
-from core.pipeline.triage import Triage, TriageReason
+from core.pipeline.triage import TriageReason
 from core.pipeline.triage_rule import POSSIBLE_EMERGENCY, routine_below
 from core.screening.exams.shots import Shot
 
@@ -41,24 +41,36 @@ def visit_score(scores: Sequence[float]) -> float | None:
 
 
 def standing_reasons(shot: Shot, own: Sequence[Shot]) -> list[TriageReason]:
-    """A shot's signs and its doubt about an emergency, less what other good shots of its field outweigh."""
-    possible = [each for each in shot.triage.reasons if each.code == POSSIBLE_EMERGENCY.code and shot.is_accepted]
-    repeats = [each.triage for each in own if each.entry.field == shot.entry.field and _can_vote(each)]
-    reasons = [*shot.triage.signs, *possible]
-    return [each for each in reasons if not (_can_vote(shot) and _is_outweighed(each, shot.triage, repeats))]
+    """A shot's signs, or else its doubt about an emergency, less what its repeats outweigh.
+
+    They outweigh nothing unless they look healthy together with it, and never an urgent sign.
+    """
+    voters = [each for each in own if _repeats(each, shot)]
+    look_healthy = bool(voters) and _mean(each.triage.score for each in voters) < routine_below(None)
+
+    def is_outvoted(agree: int, *, by_a_tie: bool = False) -> bool:
+        return look_healthy and 2 * agree < len(voters) + by_a_tie
+
+    # A sign that the score does not reflect, such as exudates, is not answered by the others' scores.
+    is_in_its_score = (shot.triage.score or 0) >= routine_below(None)
+    is_stray = is_outvoted(sum(bool(each.triage.signs) for each in voters), by_a_tie=is_in_its_score)
+    if signs := [each for each in shot.triage.signs if each.level == "urgent" or not is_stray]:
+        return signs
+    is_open = shot.may_be_emergency and not is_outvoted(sum(each.may_be_emergency for each in voters))
+    return [POSSIBLE_EMERGENCY] if is_open else []
+
+
+def _repeats(other: Shot, shot: Shot) -> bool:
+    """Whether both are good views of one field, and the other has all in view that the shot has."""
+    same_field = other.entry.field == shot.entry.field
+    sees_as_much = set(other.triage.not_assessed) <= set(shot.triage.not_assessed)
+    return _can_vote(shot) and _can_vote(other) and same_field and sees_as_much
 
 
 def _can_vote(shot: Shot) -> bool:
-    return bool(shot.is_accepted and shot.entry.eye and shot.entry.field and shot.triage.score is not None)
-
-
-def _is_outweighed(reason: TriageReason, own: Triage, repeats: Sequence[Triage]) -> bool:
-    """Nothing outweighs an urgent sign. A tie goes to the other shots only if the field as a whole looks healthy."""
-    against = sum(all(each.level != reason.level for each in triage.reasons) for triage in repeats)
-    if reason.level == "urgent" or _mean(each.score for each in repeats) >= routine_below(None):
-        return False
-    is_in_its_score = reason.level == "refer" and (own.score or 0) >= routine_below(None)
-    return 2 * against > len(repeats) or (2 * against == len(repeats) and is_in_its_score)
+    # Two shots of the field `other` need not show the same retina.
+    is_placed = shot.entry.eye and shot.entry.field not in (None, "other")
+    return bool(shot.is_accepted and is_placed and shot.triage.score is not None)
 
 
 def _mean(probabilities: Iterable[float | None]) -> float:
