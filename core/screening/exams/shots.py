@@ -65,7 +65,8 @@ def _of_runs(entry: SortedPhotograph, results: Sequence[Result]) -> Shot:
     triage = latest.triage or triage_of(latest)
     if earlier and any(name in triage.not_assessed and getattr(latest, name) is None for name in SCREENING_ANALYSES):
         before = _of_runs(entry, earlier)
-        joined = Triage.of([*before.triage.signs, *triage.reasons], triage.not_assessed, triage.score)
+        score = before.triage.score if triage.score is None else triage.score
+        joined = Triage.of([*before.triage.signs, *triage.reasons], triage.not_assessed, score)
         return Shot(entry, joined, latest, before.screened)
     return Shot(entry, triage, latest, latest)
 

@@ -7,7 +7,7 @@ from core.pipeline.triage import Calibration, Triage, TriageReason, doubt
 from core.pipeline.triage_rule import EVERYTHING, NOT_CLEARED, WEAK_SIGNS, routine_below
 from core.screening.exams.result import EyeSummary
 from core.screening.exams.shots import Shot, to_rely_on
-from core.screening.exams.weighing import eye_score, standing_reasons, visit_score
+from core.screening.exams.weighing import eye_score, standing_reasons, telling_shots, visit_score
 from core.values import Eye
 
 
@@ -23,8 +23,8 @@ def triage_visit(
     """Of the eyes in `summaries`. A photograph whose eye is unknown counts for the exam alone."""
     groups = {eye: [shot for shot in shots if shot.entry.eye == eye] for eye in (*summaries, None)}
     scores = {eye: score for eye, own in groups.items() if (score := eye_score(own)) is not None}
-    good = {eye: score for eye, score in scores.items() if any(shot.is_accepted for shot in groups[eye])}
-    suspect = _suspect(good, routine_below(calibration))
+    telling = {eye: score for eye, score in scores.items() if telling_shots(groups[eye])}
+    suspect = _suspect(telling, routine_below(calibration))
 
     triages: dict[Eye | None, Triage] = {}
     for eye, own in groups.items():
@@ -37,7 +37,7 @@ def triage_visit(
     exam = Triage.of(
         (reason for triage in triages.values() for reason in triage.reasons),
         (part for triage in triages.values() for part in triage.not_assessed),
-        visit_score(list((good or scores).values())),
+        visit_score(list((telling or scores).values())),
         calibration,
     )
     return Triaged(exam, {eye: triages[eye] for eye in summaries})

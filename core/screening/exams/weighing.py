@@ -19,10 +19,16 @@ def log_odds(probability: float) -> float:
     return float(logit(np.clip(probability, 1 - _SUREST, _SUREST)))
 
 
-def eye_score(own: Sequence[Shot]) -> float | None:
-    """The mean over its fields of the mean of each field's accepted shots; of all its shots if none was accepted."""
+def telling_shots(own: Sequence[Shot]) -> list[Shot]:
+    """The accepted ones; but while a sign stands, those that show one, so that no other sinks it in the queue."""
     scored = [shot for shot in own if shot.triage.score is not None]
-    counted = [shot for shot in scored if shot.is_accepted] or scored
+    with_signs = [shot for shot in scored if set(shot.triage.signs).intersection(standing_reasons(shot, own))]
+    return with_signs or [shot for shot in scored if shot.is_accepted]
+
+
+def eye_score(own: Sequence[Shot]) -> float | None:
+    """The mean over its fields of the mean of each field's telling shots; of all its shots if none is telling."""
+    counted = telling_shots(own) or [shot for shot in own if shot.triage.score is not None]
     fields = {shot.entry.field for shot in counted}
     means = [_mean(shot.triage.score for shot in counted if shot.entry.field == field) for field in fields]
     return _mean(means) if means else None

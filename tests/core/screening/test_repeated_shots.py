@@ -7,6 +7,7 @@ import pytest
 from core.analyses.quality.reasons import reason
 from core.pipeline.triage import Calibration
 from core.pipeline.triage_rule import calibrated
+from tests.core.screening.test_exams import shot
 from tests.core.screening.test_visit_score import SICK, reasons, screened, state, visit
 
 VERY_CLEAR = -7
@@ -62,3 +63,14 @@ def test_a_better_shot_does_not_rule_out_what_made_the_eye_borderline():
 def test_a_shot_that_misses_its_own_place_leaves_a_complete_visit_gradable(field, shows):
     result = visit(screened("right", field=field, shows=shows), screened("right", score=5))
     assert (result.verdict, result.triage.level) == ("accept", "routine")
+
+
+@pytest.mark.parametrize("score", [1, 4], ids=["poor", "good"])
+def test_shots_that_miss_an_emergency_do_not_lower_the_score(score):
+    seen = screened("right", SICK, score=score, detachment=True, emergency=True)
+    assert visit(seen, screened("right"), screened("right", field="disc")).triage.score == visit(seen).triage.score
+
+
+def test_a_rerun_that_has_not_screened_keeps_the_score_with_the_signs():
+    seen, again = screened("right", SICK, detachment=True, emergency=True), shot("right", "macula")
+    assert visit(seen, replace(again, rerun_of=seen.job_id)).triage.score == visit(seen).triage.score
