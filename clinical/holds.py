@@ -28,7 +28,7 @@ class Hold:
 
 
 def audience_of(key: Key) -> Audience:
-    return Audience(key.clinic, key.site, key.person if may(key, "sign") else None)
+    return Audience(key.clinic, key.site, key.person if key.owner_signs else None)
 
 
 def next_to_read(connection: sa.Connection, key: Key, query: ExamQuery, skip: Collection[str] = ()) -> Record | None:

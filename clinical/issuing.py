@@ -4,6 +4,7 @@ from clinical.follow_up import plan_follow_up
 from clinical.grades import GRADING, OUTCOME_OF_FINDING, EyeGrades
 from clinical.reporting import issue_report, withdraw_report
 from clinical.runs import clinical_jobs, has_dicom_results
+from clinical.standing import unreplaced
 from clinical.visits import Visit, lock_visit, note_on_visit, state_of
 from core.analyses.conditions.catalogue import CONDITIONS
 from store.records import Record
@@ -19,8 +20,10 @@ def report_on(transaction: Transaction, exam: Record, review: Review) -> None:
     if review.final:
         note_on_visit(transaction, exam, editions=state_of(transaction.require(exam)).editions + 1, amended_at=None)
     visit = lock_visit(transaction, exam)
-    emergency = _is_emergency(visit, review)
-    plan_follow_up(transaction, visit.exam, review.outcome, emergency=emergency, due_on=review.due_on)
+    agreeing = [review, *_left_standing(visit, review)]
+    emergencies = [each for each in agreeing if _is_emergency(visit, each)]
+    due_on = min((each.due_on for each in emergencies or agreeing if each.due_on), default=None)
+    plan_follow_up(transaction, visit.exam, review.outcome, emergency=bool(emergencies), due_on=due_on)
     _issue(transaction, visit, review)
 
 
@@ -43,6 +46,14 @@ def _issue(transaction: Transaction, visit: Visit, review: Review) -> None:
     jobs = clinical_jobs(transaction.connection, visit.id)
     to_pacs = any(has_dicom_results(job) for job in jobs if not job.superseded_by)
     issue_report(transaction, visit.exam, review.id, visit.standing.report, to_pacs=to_pacs)
+
+
+def _left_standing(visit: Visit, review: Review) -> list[Review]:
+    """Reviews of the same outcome that this one cannot soften: it may not have seen them, or it is not final."""
+    if review.stage == "arbitration":
+        return []
+    others = unreplaced([each for each in visit.every_review if each.id != review.id])
+    return [each for each in others if each.outcome == review.outcome and not (each.final and review.final)]
 
 
 def _is_emergency(visit: Visit, review: Review) -> bool:

@@ -6,7 +6,7 @@ from clinical.erasure import erase_visit
 from clinical.exams import open_visit_for, refuse_overfull, visit_of_the_day
 from clinical.issuing import take_back_report
 from clinical.jobs import input_of
-from clinical.refiling import clear_personal, follow_belief, refile_job
+from clinical.refiling import clear_personal, follow_belief, refile_job, set_fields
 from clinical.runs import current_runs, note_on_job
 from clinical.seen import forget_jobs
 from clinical.tracing import drop_histories
@@ -36,6 +36,8 @@ def move_photograph(transaction: Transaction, job: Record, exam: Record) -> None
     if job.site != exam.site:
         compared = records.c.parent_id.in_(run_ids) | records.c.second_parent_id.in_(run_ids)
         connection.execute(records.update().where(compared, records.c.kind + "" == COMPARISON).values(site=None))
+    if origin and job.patient_id != exam.patient_id:
+        _take_back_reference(transaction, origin, job)
     leave(transaction, origin, run_ids)
     reopen(transaction, exam)
     refuse_overfull(transaction, lock_visit(transaction, exam).photograph_count)
@@ -64,3 +66,11 @@ def leave(transaction: Transaction, exam: Record | None, job_ids: Collection[str
         else:
             erase_visit(transaction, exam)
     retrace(transaction, relying)
+
+
+def _take_back_reference(transaction: Transaction, origin: Record, job: Record) -> None:
+    """A visit that was opened for this photograph took its reference, which turns out to be another patient's."""
+    visit = lock_visit(transaction, origin)
+    left = [run.given.reference for run in visit.runs]
+    if visit.state.gathered and origin.reference == job.reference and job.reference not in left:
+        set_fields(transaction, [origin], {"reference": next(filter(None, left), None)})

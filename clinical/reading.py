@@ -9,7 +9,7 @@ from clinical.deliveries import notify
 from clinical.holds import let_go
 from clinical.issuing import report_on
 from clinical.standing import is_milder, present_round, unreplaced, worst
-from clinical.upkeep import relist
+from clinical.upkeep import outdate, relist
 from clinical.visits import Passing, Visit, lock_visit, note_on_visit
 from store.clinics import clinic_settings
 from store.database import lock_clinic
@@ -92,7 +92,8 @@ def pass_to_arbitrator(transaction: Transaction, exam: Record, key: Key, note: s
 def release_second_readings(transaction: Transaction, clinic: str) -> int:
     """Second reading is off. Each visit that waited for it is signed by its first reader, or by the graver of two.
 
-    One that a grader passed to an arbitrator stays there. Returns how many were signed.
+    One that a grader passed to an arbitrator stays there. One with a graver reading from before a change, which its
+    readers may not have seen, is read afresh. Returns how many were signed.
     """
     connection, released = transaction.connection, 0
     lock_clinic(connection, clinic)
@@ -103,8 +104,14 @@ def release_second_readings(transaction: Transaction, clinic: str) -> int:
         flag_reviews(connection, exam.id, masked=False)
         visit = relist(transaction, transaction.update(exam.id))
         readings = present_round(visit.every_review)
-        if readings and not visit.state.passing:
-            gravest = next(each for each in readings if each.outcome == worst(each.outcome for each in readings))
+        if not readings or visit.state.passing:
+            continue
+        gravest = next(each for each in readings if each.outcome == worst(each.outcome for each in readings))
+        unconfirmed = worst(each.outcome for each in unreplaced(visit.every_review) if not each.final)
+        if is_milder(gravest.outcome, than=unconfirmed):
+            outdate(transaction, exam)
+            relist(transaction, exam)
+        else:
             update_review(connection, gravest.id, final=True)
             follow_review(transaction, exam, replace(gravest, final=True))
             released += 1

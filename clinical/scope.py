@@ -59,7 +59,7 @@ def site_for(key: Key, asked: str | None) -> str | None:
 
 def _conditions(key: Key, kind: str) -> list[sa.ColumnElement[bool]]:
     """An urgent first reading is delivered at once, so its exam's deliveries would give it away."""
-    if kind != DELIVERY or not may(key, "sign"):
+    if kind != DELIVERY or not key.owner_signs:
         return []
     # A withdrawal has no parent, since it has to outlive its exam.
     return [~is_masked(sa.func.coalesce(records.c.parent_id, records.c.input["exam_id"].as_string()), key.person)]

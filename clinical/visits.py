@@ -217,7 +217,7 @@ def _seen_by(visit: Visit, key: Key, *, unaided: bool) -> Visit:
     is_ungraded = visit.standing.stage not in ("arbitration", "signed") and key.person not in visit.readers
     return replace(
         visit,
-        masked=may(key, "sign") and visit.informed not in (None, key.person),
+        masked=key.owner_signs and visit.informed not in (None, key.person),
         triage_hidden=unaided and is_ungraded,
         own_site_only=key.site is not None,
     )

@@ -31,10 +31,18 @@ PERMISSIONS: dict[Role, tuple[Permission, ...]] = {
     "admin": get_args(Permission),
 }
 
-KEYS = sa.select(
+_theirs = keys.alias()
+_CAN_SIGN = sa.exists().where(
+    (_theirs.c.id == keys.c.id) | (_theirs.c.person_id == keys.c.person_id),
+    sa.or_(*(_theirs.c.role == role for role, permissions in PERMISSIONS.items() if "sign" in permissions)),
+    _theirs.c.revoked_at.is_(None),
+    _theirs.c.expires_at.is_(None) | (_theirs.c.expires_at > sa.bindparam("now", callable_=now)),
+)
+KEYS: sa.Select[*tuple[Any, ...]] = sa.select(
     *keys.c["id", "clinic", "name", "role", "created_at", "revoked_at", "site", "expires_at", "login"],
     sa.func.coalesce(keys.c.person_id, keys.c.id),
     people.c.credential,
+    _CAN_SIGN,
 ).outerjoin_from(keys, people, people.c.id == keys.c.person_id)
 """Selects the fields of `Key`."""
 _BY_HASH = KEYS.where(keys.c.sha256 == sa.bindparam("sha256"))
@@ -57,6 +65,8 @@ class Key:
     person: str
     """The same for all of one person's keys. A key with no name counts as a person of its own."""
     credential: str | None
+    owner_signs: bool
+    """Its owner can sign, with this key or another, and so may be a second reader."""
 
     @property
     def state(self) -> Literal["active", "expired", "revoked"]:

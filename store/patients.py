@@ -129,6 +129,14 @@ def names_of(connection: sa.Connection, patient_ids: Collection[str], site: str 
     return dict(connection.execute((named.filter_by(site=site) if site else named).order_by(worklist.c.taken_at)).all())
 
 
+def first_filed(connection: sa.Connection, patient_ids: Collection[str], site: str) -> dict[str, datetime]:
+    """When the site made the oldest record that it has of each one."""
+    theirs = sa.select(records.c.patient_id, sa.func.min(records.c.created_at)).group_by(records.c.patient_id)
+    return dict(
+        connection.execute(theirs.where(records.c.patient_id.in_(patient_ids), records.c.site + "" == site)).all()
+    )
+
+
 def fold(text: str) -> str:
     """The form that searches compare.
 

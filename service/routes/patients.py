@@ -41,14 +41,17 @@ class Patient(Frozen):
     def all_of(
         cls, connection: sa.Connection, found: Sequence[patients.Patient], key: Key, **more: object
     ) -> list[Self]:
-        names = patients.names_of(connection, [each.id for each in found], key.site) if found else {}
+        ids = [each.id for each in found]
+        names = patients.names_of(connection, ids, key.site) if ids else {}
+        # The day of enrolment may be that of a visit to another site.
+        filed = patients.first_filed(connection, ids, key.site) if ids and key.site else {}
         return [
             cls(
                 id=each.id,
                 patient=each.identifier,
                 issuer=each.issuer or None,
                 patient_name=names.get(each.id),
-                created_at=each.created_at,
+                created_at=filed.get(each.id, each.created_at),
                 **more,
             )
             for each in found

@@ -10,8 +10,10 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic_core import to_json
 
+from clinical.holds import audience_of
 from clinical.jobs import UPLOAD, input_of, state_of
 from clinical.reporting import reports_sent
+from clinical.visits import read_visits
 from core.exports.report.artifacts import FHIR, LETTER, PDF, draw_report
 from core.exports.table import csv_lines
 from core.imaging.encoding import png_bytes
@@ -52,10 +54,14 @@ def files_on(caller: Caller, patient: Patient) -> Generator[File, None, None]:
     with caller.store.read() as connection:
         ids = connection.scalars(sa.select(records.c.id).filter_by(patient_id=patient.id).order_by(records.c.taken_at))
         theirs, sent = get_records(connection, ids.all()), reports_sent(connection, patient.id)
-        trail = list(read_entries(connection, clinic=patient.clinic, patient_ids=[patient.id]))
+        exams = [each for each in theirs if each.kind == EXAM]
+        masked = {visit.id for visit in read_visits(connection, exams, caller.key) if visit.masked}
+        signer = audience_of(caller.key).signer
+        trail = list(read_entries(connection, clinic=patient.clinic, patient_ids=[patient.id], signer=signer))
+    # A report that went out early would give an urgent first reading away.
+    sent = [each for each in sent if each.exam_id not in masked]
     # A job whose header has been corrected may show somebody else. Its photograph lives on in the new header's job.
     jobs = [each for each in theirs if each.kind == JOB and not state_of(each).withdrawn]
-    exams = [each for each in theirs if each.kind == EXAM]
     folders = {exam.id: f"visits/{exam.taken_at:%Y-%m-%d}-{exam.id}/" for exam in exams}
     named = {"id": patient.id, "patient": patient.identifier, "issuer": patient.issuer or None}
     yield "README.txt", [_GUIDE.encode()]
