@@ -10,8 +10,9 @@ from clinical.deliveries import DeliveryInput, Target, add_delivery, input_of, n
 from clinical.follow_up import signed_day
 from core.exports.report.visit import Filing, Status
 from core.values import Frozen
-from store.filings import find_filings, update_filing
+from store.filings import Filed, find_filings, update_filing
 from store.kinds import DELIVERY, EXAM
+from store.patients import get_patient
 from store.records import Record, by_age, children_of, get_records
 from store.sites import settings_in_force
 from store.tables import now, records
@@ -120,10 +121,22 @@ def forget_patient(transaction: Transaction, patient_id: str) -> None:
     # A visit that was first filed under a mistyped identifier went out under it with this patient's name.
     misfiled = [each for exam_id in visits for each in find_filings(connection, exam_id=exam_id)]
     for filed in (*find_filings(connection, patient_id=patient_id), *misfiled):
-        if filed.content:
-            sent = Sent.model_validate(filed.content)
-            bare = Sent(filing=sent.filing.without_details(), headers=_nameless(sent.headers))
-            update_filing(connection, filed.delivery_id, content=bare.model_dump(mode="json"))
+        _drop_details(connection, filed)
+
+
+def forget_undelivered(connection: sa.Connection, patient_id: str | None) -> None:
+    """No erasure can reach a patient who has no record left, so a withdrawal that is given up loses their details."""
+    if patient_id and not get_patient(connection, patient_id):
+        for filed in find_filings(connection, patient_id=patient_id):
+            if all(withdrawal.ended for withdrawal in get_records(connection, [filed.holder_id])):
+                _drop_details(connection, filed)
+
+
+def _drop_details(connection: sa.Connection, filed: Filed) -> None:
+    if filed.content:
+        sent = Sent.model_validate(filed.content)
+        bare = Sent(filing=sent.filing.without_details(), headers=_nameless(sent.headers))
+        update_filing(connection, filed.delivery_id, content=bare.model_dump(mode="json"))
 
 
 def _nameless(headers: dict[str, str]) -> dict[str, str]:

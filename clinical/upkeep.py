@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from clinical.cautions import doubts_about
 from clinical.follow_up import close_recalls, redate_recall
 from clinical.listing import list_visit
+from clinical.reporting import forget_undelivered
 from clinical.standing import is_milder
 from clinical.tracing import histories_using, trace_history, visits_after
 from clinical.visits import Visit, lock_visit, note_on_visit, read_visit
@@ -94,6 +95,7 @@ def follow_departure(transaction: Transaction, patient: Patient | None) -> None:
     """If nothing is filed under this patient any longer, no other is to be warned of them."""
     connection = transaction.connection
     if patient and not get_patient(connection, patient.id):
+        forget_undelivered(connection, patient.id)
         others = [each.id for each in namesakes(connection, patient)]
         theirs = sa.select(records.c.id).where(records.c.patient_id.in_(others), records.c.kind + "" == EXAM)
         retrace(transaction, connection.scalars(theirs).all() if others else ())

@@ -14,7 +14,7 @@ from service.http.envelope import Envelope, Failure, Id, Resource, json_response
 from store.kinds import DELIVERY
 from store.records import Record, children_of
 from worker.kinds.attempts import Attempts
-from worker.kinds.deliveries import try_again
+from worker.kinds.deliveries import give_up, try_again
 
 
 class Retried(Envelope):
@@ -55,7 +55,7 @@ deliveries = Resource(DELIVERY, "/v1/deliveries", Delivery)
 router = deliveries.router
 deliveries.add_list()
 deliveries.add_get()
-deliveries.add_cancel()
+deliveries.add_cancel(give_up)
 
 
 @router.post("/{id}/retry", response_model=Delivery)

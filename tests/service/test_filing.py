@@ -120,6 +120,27 @@ def test_an_erasure_reaches_the_name_that_went_out_under_a_mistyped_identifier(p
     assert received(programme, receiver) == [("TYPO", "X", "")]
 
 
+@pytest.mark.parametrize("deleted_first", [True, False])
+def test_a_withdrawal_that_is_given_up_keeps_no_name_of_a_patient_who_has_gone(programme, receiver, deleted_first):
+    def is_kept():
+        programme.store.database.drop_old_pages()
+        return name.encode() in programme.everything_stored()
+
+    name = f"Stranded{deleted_first}"
+    reported, other = programme.exam(patient="P-1", patient_name=name), programme.exam(patient="P-1")
+    programme.sign(reported)
+    received(programme, receiver)
+    programme.delete(address(reported))
+    (withdrawal,) = deliveries_to(programme, "record")
+    steps = [lambda: programme.post(f"{address(withdrawal)}/cancel"), lambda: programme.delete(address(other))]
+    for step in reversed(steps) if deleted_first else steps:
+        assert is_kept()
+        step()
+    assert not is_kept()
+    programme.post(f"{address(withdrawal)}/retry")
+    assert received(programme, receiver) == [("P-1", "X", "")]
+
+
 def test_no_number_of_kills_loses_a_report(programme, receiver):
     programme.sign(programme.exam(patient="P-1"))
     (delivery,) = deliveries_to(programme, "record")

@@ -6,7 +6,7 @@ Each is tried until it arrives. A visit's reports reach each system in the order
 from datetime import timedelta
 
 from clinical.deliveries import DeliveryInput, input_of
-from clinical.reporting import is_replaced, note_arrival, report_deliveries
+from clinical.reporting import forget_undelivered, is_replaced, note_arrival, report_deliveries
 from clinical.runs import may_go_to_pacs
 from core.exports.catalogue import artifacts_of
 from core.exports.dicom.artifacts import DICOM_ARTIFACTS
@@ -65,9 +65,15 @@ def saved(transaction: Transaction, delivery: Record, outcome: Outcome) -> None:
         return
     if outcome.status == "succeeded":
         note_arrival(transaction, delivery)
+    forget_undelivered(transaction.connection, given.patient_id)
     for other in report_deliveries(transaction.connection, given.exam_id, given.target):
         if delivery.id in input_of(other).follows and not other.ended:
             transaction.schedule(other.id)
+
+
+def give_up(transaction: Transaction, delivery: Record) -> None:
+    transaction.cancel(delivery.id)
+    forget_undelivered(transaction.connection, input_of(delivery).patient_id)
 
 
 def try_again(transaction: Transaction, delivery: Record) -> Record:
