@@ -107,6 +107,10 @@ def _will_do(photograph: SortedPhotograph, own: Coverage, joined: Coverage) -> b
     """It was accepted, or at most half of it is unreadable and its neighbours show all of that."""
     if photograph.verdict == "accept":
         return True
+    faults = {reason.code for reason in photograph.reasons}
+    # Only the macula's own field has to show it.
+    is_excused = photograph.field != "macula" and "macula_unreadable" in faults
     unreadable = [patch for patch, score in own.items() if score < RETAKE_BELOW]
-    coverable = _BEYOND_COVER.isdisjoint(reason.code for reason in photograph.reasons)
-    return coverable and 0 < len(unreadable) <= 2 and all(joined[patch] >= RETAKE_BELOW for patch in unreadable)
+    is_covered = len(unreadable) <= 2 and all(joined[patch] >= RETAKE_BELOW for patch in unreadable)
+    coverable = _BEYOND_COVER.isdisjoint(faults - {"macula_unreadable"} if is_excused else faults)
+    return coverable and is_covered and bool(unreadable or is_excused)

@@ -141,3 +141,11 @@ def test_an_absent_eye_needs_no_photograph_unless_there_is_one():
     assert (result.verdict, result.triage.level, result.eyes.right.absent) == ("accept", "routine", True)
     seen = visit(screened("right", SICK, myopia=True), absent_eye="right")
     assert (reasons(seen), seen.eyes.right.absent) == ([("suspected_myopia", "right")], False)
+
+
+@pytest.mark.parametrize(("field", "other", "level"), [("disc", "macula", "routine"), ("macula", "disc", "ungradable")])
+def test_a_shadow_on_the_macula_calls_for_a_retake_only_in_its_own_field(field, other, level):
+    shaded = screened("right", field=field)
+    quality = shaded.result.quality.retaken_for(reason("macula_unreadable"))
+    shaded = replace(shaded, result=shaded.result.model_copy(update={"quality": quality}))
+    assert visit(shaded, screened("right", field=other), protocol="two-field").triage.level == level
