@@ -1,6 +1,6 @@
 """A grader's findings in each eye, and the mildest outcome that they allow."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Annotated, get_args
 
 from pydantic import AfterValidator, ConfigDict, Field
@@ -84,3 +84,15 @@ class EyeGrades(Frozen):
     def mildest_outcome(self) -> Outcome:
         allowed = (outcome for eye in self.by_eye.values() for outcome in eye.outcomes())
         return min(allowed, key=GRADING.outcomes.index, default="routine")
+
+
+def gravest_grade(grades: Sequence[EyeGrade]) -> EyeGrade:
+    """All that several readers found in one eye."""
+    return EyeGrade(
+        retinopathy_grade=max(
+            (each.retinopathy_grade for each in grades if each.retinopathy_grade is not None), default=None
+        ),
+        maculopathy=max((each.maculopathy for each in grades if each.maculopathy is not None), default=None),
+        gradable=min((each.gradable for each in grades if each.gradable is not None), default=None),
+        findings=tuple(dict.fromkeys(name for each in grades for name in each.findings)),
+    )

@@ -10,7 +10,7 @@ from clinical.holds import let_go
 from clinical.issuing import report_on
 from clinical.standing import is_milder, present_round, unreplaced, worst
 from clinical.upkeep import outdate, relist
-from clinical.visits import Passing, Visit, lock_visit, note_on_visit
+from clinical.visits import Passing, Visit, answer_passing, lock_visit, note_on_visit
 from store.clinics import clinic_settings
 from store.database import lock_clinic
 from store.errors import RefusedError
@@ -65,7 +65,7 @@ def follow_review(transaction: Transaction, exam: Record, review: Review) -> Non
     if not review.masked:
         flag_reviews(transaction.connection, exam.id, masked=False)
     if review.final:
-        note_on_visit(transaction, exam, passing=None)
+        answer_passing(transaction, exam, review)
         tally(transaction.connection, exam.clinic, "review", review.outcome)
     let_go(transaction.connection, exam.id)
     relist(transaction, transaction.update(exam.id))

@@ -119,8 +119,10 @@ def _refuse_contradiction(visit: Visit, fields: ReviewFields) -> None:
 def _refuse_softening_unseen(as_seen: Visit, visit: Visit, fields: ReviewFields) -> None:
     """A masked reader is held only to the reviews that they may see, so that no refusal gives a reading away."""
     standing = [each.outcome for each in unreplaced(visit.every_review) if each in as_seen.reviews]
-    if fields.version is None and is_milder(fields.outcome, than=worst([visit.triage, *standing])):
-        detail = "An outcome milder than the exam's level needs the `version` that you saw."
+    # A hidden triage counts as the worst, whatever it is.
+    triage = "urgent" if as_seen.triage_hidden else visit.triage
+    if fields.version is None and is_milder(fields.outcome, than=worst([triage, *standing])):
+        detail = "An outcome that may be milder than the exam's level needs the `version` that you saw."
         raise RefusedError("version_required", detail, level=as_seen.standing.level)
     if not (fields.note or "").strip() and is_milder(fields.outcome, than=worst(standing)):
         detail = f"An outcome milder than an earlier review's, {worst(standing)}, needs a `note` that says why."

@@ -52,6 +52,12 @@ def unreplaced(reviews: Sequence[Review]) -> list[Review]:
     return [each for each in reviews if final is None or each is final or each.round > final.round]
 
 
+def seconded_by(review: Review, reviews: Sequence[Review]) -> list[Review]:
+    """The first reading with whose outcome this second reading agrees. Its reader could not see those findings."""
+    firsts = (each for each in reviews if (each.round, each.stage) == (review.round, "first_reading"))
+    return [each for each in firsts if review.stage == "second_reading" and each.outcome == review.outcome]
+
+
 def worst(levels: Iterable[Level | None]) -> Level | None:
     return min(filter(None, levels), key=LEVELS.index, default=None)
 

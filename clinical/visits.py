@@ -54,6 +54,8 @@ class VisitState(Frozen):
     """Nobody asked for it: it was opened to hold a patient's photographs of one day."""
     doubts: tuple[Doubt, ...] = ()
     passing: Passing | None = None
+    answered: dict[str, Passing] = Field(default_factory=dict)
+    """Earlier requests for an arbitrator, by the id of the review that answered each."""
     editions: int = 0
     """How many final reports this patient has had of it."""
     amended_at: datetime | None = None
@@ -211,6 +213,12 @@ def note_on_visit(transaction: Transaction, exam: Record, **changes: Any) -> Rec
     """Change some fields of the exam's state."""
     state = state_of(transaction.require(exam)).model_copy(update=changes)
     return transaction.update(exam.id, state=state.model_dump(mode="json", exclude_defaults=True))
+
+
+def answer_passing(transaction: Transaction, exam: Record, review: Review) -> None:
+    state = state_of(transaction.require(exam))
+    if state.passing:
+        note_on_visit(transaction, exam, passing=None, answered=state.answered | {review.id: state.passing})
 
 
 def _seen_by(visit: Visit, key: Key, *, unaided: bool) -> Visit:

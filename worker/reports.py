@@ -8,14 +8,15 @@ import sqlalchemy as sa
 
 from clinical.deliveries import DeliveryInput
 from clinical.follow_up import follow_up_of, signed_day
-from clinical.grades import EyeGrades
+from clinical.grades import EyeGrade, gravest_grade
 from clinical.runs import clinical_jobs
 from clinical.seen import Seen, seen_in
-from clinical.standing import unreplaced, worst
+from clinical.standing import seconded_by, unreplaced, worst
 from clinical.visits import Visit, read_visit
 from core.exports.report import visit as report
 from core.pipeline.result import Result
 from core.screening.exams.result import ExamResult
+from core.values import Eye
 from store.clinics import ClinicSettings
 from store.errors import RefusedError
 from store.keys import Key
@@ -27,6 +28,7 @@ from store.sites import letterhead_of, own_settings, settings_in_force
 from store.store import Store
 from worker.kinds.jobs import open_source
 
+_EYES: tuple[Eye, ...] = ("right", "left")
 _DOUBTS_OF_THE_PATIENT = ("disputed_patient", "different_name", "different_birth_date")
 
 
@@ -50,10 +52,10 @@ def open_report(store: Store, exam: Record, key: Key) -> Iterator[report.Visit]:
     with _opened(store, visit, seen) as opened:
         yield replace(
             opened,
-            signature=_signature(signed) if signed else None,
+            signature=_signature(visit, signed) if signed else None,
             amended=visit.standing.report == "amended",
             amended_at=visit.state.amended_at if signed else None,
-            unconfirmed=_signature(unconfirmed) if unconfirmed else None,
+            unconfirmed=_signature(visit, unconfirmed) if unconfirmed else None,
             review_is_outdated=bool(unconfirmed and unconfirmed.outdated),
             due_on=due_on,
             moved_to=moved_to,
@@ -71,12 +73,12 @@ def open_issued(store: Store, issued: DeliveryInput) -> Iterator[report.Visit | 
     visit, review, seen = found
     with _opened(store, visit, seen) as opened:
         if issued.report == "preliminary":
-            yield replace(opened, unconfirmed=_signature(review), due_on=issued.due_on)
+            yield replace(opened, unconfirmed=_signature(visit, review), due_on=issued.due_on)
             return
         amended = issued.report == "amended"
         amended_at = visit.state.amended_at if amended and review == visit.signed else None
         yield replace(
-            opened, signature=_signature(review), amended=amended, amended_at=amended_at, due_on=issued.due_on
+            opened, signature=_signature(visit, review), amended=amended, amended_at=amended_at, due_on=issued.due_on
         )
 
 
@@ -169,8 +171,15 @@ def _house(settings: ClinicSettings, patient: Patient | None) -> report.House:
     )
 
 
-def _signature(review: Review) -> report.Signature:
-    graded = {eye: grade for eye, grade in EyeGrades.model_validate(review.eyes).by_eye.items() if review.eyes.get(eye)}
+def _signature(visit: Visit, review: Review) -> report.Signature:
+    """Of two readers who agree, it gives the findings and the notes of both."""
+    firsts = seconded_by(review, visit.reviews)
+    graded = {
+        eye: gravest_grade(grades)
+        for eye in _EYES
+        if (grades := [EyeGrade.model_validate(each.eyes[eye]) for each in (*firsts, review) if each.eyes.get(eye)])
+    }
+    notes = [review.note, *(f"{each.reviewer}: {each.note}" for each in firsts if each.note)]
     return report.Signature(
         review_id=review.id,
         number=review.number,
@@ -178,6 +187,6 @@ def _signature(review: Review) -> report.Signature:
         credential=review.credential or "",
         signed_at=review.created_at,
         outcome=review.outcome,
-        note=review.note or "",
+        note="\n".join(filter(None, notes)),
         grades={eye: report.Grades(**dict(grade)) for eye, grade in graded.items()},
     )

@@ -31,6 +31,16 @@ from store.reviews import Outcome, ReadingStage
 from store.reviews import Review as StoredReview
 
 
+class Arbitration(Frozen):
+    """A grader's request for an arbitrator."""
+
+    model_config = ConfigDict(from_attributes=True)
+
+    passed_by: str
+    passed_at: datetime
+    note: str
+
+
 class Review(Frozen):
     """A signed decision. It is never changed, only followed by another."""
 
@@ -51,12 +61,14 @@ class Review(Frozen):
     replaced: bool = Field(description="Another review has since been made final.")
     outdated: bool = Field(description="The exam's photographs, patient, protocol or warnings have changed since.")
     other_patient: bool = Field(description="It was written before the exam was refiled under its present patient.")
+    arbitration: Arbitration | None = Field(description="The request for an arbitrator that it answered.")
 
     @classmethod
     def of(cls, review: StoredReview, visit: Visit, **more: Any) -> Self:
         replaced = review.id not in {each.id for each in unreplaced(visit.every_review)}
         triage = None if visit.triage_hidden else review.triage
-        return cls.model_validate(vars(review) | {"replaced": replaced, "triage": triage} | more)
+        derived = {"replaced": replaced, "triage": triage, "arbitration": visit.state.answered.get(review.id)}
+        return cls.model_validate(vars(review) | derived | more)
 
     @classmethod
     def all_of(cls, visit: Visit) -> list[Self]:
@@ -69,16 +81,6 @@ class History(Frozen):
 
     left: EyeHistory | None = None
     right: EyeHistory | None = None
-
-
-class Arbitration(Frozen):
-    """A grader's request for an arbitrator."""
-
-    model_config = ConfigDict(from_attributes=True)
-
-    passed_by: str
-    passed_at: datetime
-    note: str
 
 
 class Hold(Frozen):

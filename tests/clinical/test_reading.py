@@ -8,12 +8,14 @@ import pytest
 
 from clinical.deliveries import DeliveryInput, add_delivery
 from clinical.reading import release_second_readings
+from core.exports.report.visit import Grades
 from store.records import get_record
 from store.tables import holds, now
 from tests.kit.listener import listening
 from tests.kit.made_visits import pages_of
 from tests.kit.programme import address
 from tests.kit.scripted import photograph
+from worker.reports import open_issued
 
 
 @pytest.fixture
@@ -224,3 +226,43 @@ def test_eight_graders_at_once_hold_no_visit_twice_and_leave_none_out(twice, cou
     assert Counter(exam_id for exam_id, _ in readings) == {
         each: 1 + (level == "refer") for each, level in visits.items()
     }
+
+
+def test_the_report_of_two_who_agree_has_the_findings_of_both(twice, graders):
+    (first, second), visit = graders, twice.visit(patient="P", drawable=True)
+    found = {"left": {"retinopathy_grade": 4, "findings": ["detachment"]}, "right": {"maculopathy": True}}
+    first.decide(visit, "urgent", note="A tear above.", eyes=found)
+    second.decide(visit, "urgent", note="Ring today.", eyes={"left": {"retinopathy_grade": 3, "findings": ["myopia"]}})
+    with twice.store.read() as connection:
+        exam = get_record(connection, visit["id"])
+    issued = DeliveryInput(
+        target="record", exam_id=exam.id, report="final", review_id=twice.read(visit)["review"]["id"]
+    )
+    with open_issued(twice.store, issued) as sent:
+        assert sent.signature.grades == {
+            "left": Grades(retinopathy_grade=4, findings=("detachment", "myopia")),
+            "right": Grades(maculopathy=True),
+        }
+    printed = str(pages_of(twice.artifact(visit, "report.pdf").content)).lower()
+    assert [
+        each for each in ("detachment", "myopia", "first: a tear above.", "ring today.") if each not in printed
+    ] == []
+
+
+def test_the_note_for_an_arbitrator_stays_with_the_review_that_answers_it(admin, graders):
+    visit, arbitrator = admin.visit(), admin.colleague("arbitrator")
+    graders[0].post(f"{address(visit)}/arbitration", note="Is this a naevus?")
+    assert arbitrator.decide(visit, "refer")["arbitration"]["note"] == "Is this a naevus?"
+    admin.exam(photograph("left"), to=visit, analyses="")
+    graders[1].decide(visit, "refer")
+    later, answer = admin.read(visit)["reviews"]
+    assert (later["arbitration"], answer["arbitration"]["passed_by"]) == (None, "First")
+
+
+def test_no_refusal_gives_a_hidden_triage_away(admin, graders):
+    admin.configure(hide_triage=True)
+    visits = [admin.visit(level) for level in ("routine", "refer", "urgent")]
+    for outcome in ("routine", "ungradable", "refer"):
+        refusals = [graders[0].sign(visit, outcome, 409) for visit in visits]
+        assert {(each["code"], each["values"].get("level")) for each in refusals} == {("version_required", None)}
+    assert all(graders[0].sign(visit, "urgent")["final"] for visit in visits)
