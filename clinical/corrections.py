@@ -12,7 +12,7 @@ from clinical.fields import AbsentEye, Reference
 from clinical.filing import DETAILS, Details, Filing, one_patient, stated_time
 from clinical.issuing import amend_report
 from clinical.jobs import state_of
-from clinical.moving import give_visit, move_photograph
+from clinical.moving import give_visit, merge_visit, move_photograph
 from clinical.refiling import refile_job, refile_visit, set_fields
 from clinical.runs import current_runs, note_on_job, refuse_withdrawn
 from clinical.upkeep import follow_departure, follow_patient, redate, reopen
@@ -59,7 +59,8 @@ class JobCorrection(Correction):
     )
 
 
-def correct_exam(transaction: Transaction, exam: Record, correction: ExamCorrection) -> None:
+def correct_exam(transaction: Transaction, exam: Record, correction: ExamCorrection) -> Record:
+    """Returns the exam that now holds its photographs."""
     before = lock_visit(transaction, exam)
     connection, exam = transaction.connection, before.exam
     transaction.audit("correct", exam)
@@ -75,11 +76,18 @@ def correct_exam(transaction: Transaction, exam: Record, correction: ExamCorrect
     _set_details(transaction, jobs, correction)
     if correction.taken_at:
         transaction.amend(exam.id, taken_at=_set_time(transaction, exam, jobs, correction.taken_at).isoformat())
+    if refiled.patient_id != exam.patient_id or correction.taken_at:
+        redate(transaction, lock_visit(transaction, exam))
+        if (staying := merge_visit(transaction, exam)).id != exam.id:
+            exam, before = staying, lock_visit(transaction, staying)
+            transaction.audit("correct", exam)
+            set_fields(transaction, [exam], correction.sent("reference"))
     asked = correction.sent("protocol", "absent_eye")
     if any(getattr(before.given, name) != value for name, value in asked.items()):
         set_fields(transaction, [exam], asked)
         reopen(transaction, exam)
     _conclude(transaction, before)
+    return exam
 
 
 def correct_job(transaction: Transaction, job: Record, correction: JobCorrection, *, site: str | None = None) -> None:

@@ -47,7 +47,13 @@ def open_visit_for(
 
 
 def visit_of_the_day(
-    transaction: Transaction, job: Draft | Record, patient_id: str | None, taken_at: datetime, *, room: int = 1
+    transaction: Transaction,
+    job: Draft | Record,
+    patient_id: str | None,
+    taken_at: datetime,
+    *,
+    room: int = 1,
+    but: str = "",
 ) -> Record | None:
     """The patient's latest visit of the job's site and that day, if it has room for so many more photographs."""
     if patient_id is None or not input_of(job).needs_visit:
@@ -59,6 +65,7 @@ def visit_of_the_day(
     that_day = theirs.where(
         records.c.taken_at >= in_zone(midnight, zone),
         records.c.taken_at < in_zone(midnight + timedelta(days=1), zone),
+        records.c.id != but,
         (records.c.site + "").is_not_distinct_from(job.site),
     )
     for row in connection.execute(that_day.order_by(records.c.created_at.desc())).all():

@@ -14,7 +14,7 @@ from clinical.upkeep import follow_departure, reopen, retrace
 from clinical.visits import lock_visit
 from store.kinds import COMPARISON
 from store.patients import get_patient
-from store.records import Record, get_record
+from store.records import Record, get_record, get_records
 from store.tables import records
 from store.transaction import Transaction
 
@@ -51,6 +51,25 @@ def give_visit(transaction: Transaction, job: Record) -> None:
     if job.parent_id is None and job.patient_id and job.taken_at and needing:
         exam = visit_of_the_day(transaction, needing[0], job.patient_id, job.taken_at)
         move_photograph(transaction, job, exam or open_visit_for(transaction, needing[0], job.patient_id, job.taken_at))
+
+
+def merge_visit(transaction: Transaction, exam: Record) -> Record:
+    """A visit that nobody asked for or has read joins its patient's other one of that day. Returns which stays."""
+    connection, visit = transaction.connection, lock_visit(transaction, exam)
+    jobs = get_records(connection, list({run.photograph_id: run.id for run in visit.runs}.values()))
+    if not (jobs and visit.state.gathered and visit.exam.taken_at) or visit.every_review or visit.state.passing:
+        return exam
+    other = visit_of_the_day(
+        transaction, jobs[0], visit.exam.patient_id, visit.exam.taken_at, room=len(jobs), but=exam.id
+    )
+    if other is None:
+        return exam
+    for job in jobs:
+        move_photograph(transaction, job, other)
+    # They have moved together, so the rest of their study is to follow them.
+    for job in get_records(connection, [run.id for run in visit.runs if not run.state.moved]):
+        note_on_job(transaction, job, moved=False)
+    return other
 
 
 def leave(transaction: Transaction, exam: Record | None, job_ids: Collection[str]) -> None:

@@ -21,6 +21,7 @@ _COMMANDS = {
     "migrate": "serve:migrate",
     "health": "serve:health",
     "backup": "backup:backup",
+    "restore": "backup:restore",
     "audit": "audit:audit",
     "agreement": "agreement:agreement",
     "openapi": "openapi:openapi",

@@ -1,4 +1,4 @@
-"""A copy of a running SQLite deployment, as it was at one moment."""
+"""A copy of a running deployment, as it was at one moment, and putting it back."""
 
 import fcntl
 import os
@@ -10,12 +10,16 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from store.clinics import clinic_names
+from store.copying import copy_rows
 from store.database import SQLITE_FILE
 from store.errors import RefusedError, StorageError
+from store.settings import Settings
 from store.store import Store
 from store.tables import records
 
 _MAX_SNAPSHOTS = 10
+_SCHEMA = sa.text("SELECT version_num FROM alembic_version")
 
 
 @dataclass(frozen=True)
@@ -27,12 +31,10 @@ class Copied:
 
 def back_up(store: Store, folder: Path) -> Copied:
     """Make `folder`, which is itself a data folder. It appears only when it holds all that there is."""
-    if not store.database.is_sqlite:
-        raise RefusedError("not_configured", "Back up PostgreSQL with pg_dump, as docs/operations.md shows.")
     if folder.exists():
         raise RefusedError("conflict", f"{folder} already exists.")
     with _unfinished(folder) as partial:
-        copy = Store(store.settings.model_copy(update={"data_dir": partial, "database_url": None, "storage_url": None}))
+        copy = Store(_settings_of(partial, store))
         # The files go first. Once the database is copied, only the few that have come since can still be deleted.
         present = _copy_files(store, copy, _keys_in(store))
         for _ in range(_MAX_SNAPSHOTS):
@@ -45,6 +47,31 @@ def back_up(store: Store, folder: Path) -> Copied:
                     (partial / "files" / key).unlink()
                 return Copied(len(owners) - len(missing), sorted({owners[key] for key in missing}))
         raise RefusedError("conflict", "New records were deleted during every attempt at a backup. Try again.")
+
+
+def restore(store: Store, folder: Path) -> Copied:
+    """Fill an empty store from a backup. The rows come last and all at once, so a failed attempt can be repeated."""
+    copy = Store(_settings_of(folder, store), create=False)
+    with closing(copy.database):
+        with copy.read() as source, store.read() as target:
+            _refuse_unless_empty(target)
+            if source.scalar(_SCHEMA) != target.scalar(_SCHEMA):
+                raise RefusedError("conflict", "Restore with the release that made the backup, and upgrade afterwards.")
+        owners = _keys_in(copy)
+        present = _copy_files(copy, store, owners)
+        with copy.database.frozen() as source, store.database.write() as target:
+            _refuse_unless_empty(target)
+            copy_rows(source, target)
+    return Copied(len(present), sorted({owners[key] for key in owners.keys() - present}))
+
+
+def _refuse_unless_empty(connection: sa.Connection) -> None:
+    if clinic_names(connection):
+        raise RefusedError("conflict", "The database already holds a clinic. Restore into an empty one.")
+
+
+def _settings_of(folder: Path, store: Store) -> Settings:
+    return store.settings.model_copy(update={"data_dir": folder, "database_url": None, "storage_url": None})
 
 
 @contextmanager
@@ -77,9 +104,14 @@ def _snapshot(store: Store, copy: Store) -> dict[str, str]:
     """Replace the copy's database by the store's as it is now, and return its `_keys_in`."""
     for path in copy.settings.data_dir.glob(f"{SQLITE_FILE}*"):
         path.unlink()
-    with store.read() as connection:
-        connection.execute(sa.text("VACUUM INTO :path"), {"path": str(copy.settings.data_dir / SQLITE_FILE)})
     with closing(copy.database):
+        if store.database.is_sqlite:
+            with store.read() as connection:
+                connection.execute(sa.text("VACUUM INTO :path"), {"path": str(copy.settings.data_dir / SQLITE_FILE)})
+        else:
+            copy.database.migrate()
+            with store.database.frozen() as source, copy.database.write() as target:
+                copy_rows(source, target)
         return _keys_in(copy)
 
 

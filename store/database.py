@@ -89,6 +89,13 @@ class Database:
             connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
             yield connection
 
+    @contextmanager
+    def frozen(self) -> Iterator[sa.Connection]:
+        """A connection that reads the database as it was at its first query, and holds up no writer."""
+        with self._engine.connect() as connection, connection.begin():
+            connection.exec_driver_sql("BEGIN" if self.is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            yield connection
+
     def migrate(self) -> None:
         """Bring the schema up to date. Processes that start together take turns."""
         config = Config()

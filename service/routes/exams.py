@@ -125,16 +125,19 @@ async def add_exam_images(
 
 @router.patch("/{id}", response_model=Exam, openapi_extra=_CORRECTION.openapi)
 async def correct_exam(caller: Authenticated, exam_id: Id, prefer: Prefer = None) -> Response:
-    """Another patient, protocol or absent eye outdates the exam's review. Any other correction amends its report."""
+    """Another patient, protocol or absent eye outdates the exam's review. Any other correction amends its report.
+
+    If the exam merges with its patient's other visit of that day, the reply is that visit.
+    """
     exam = await caller.fetch(EXAM, exam_id)
 
-    def correct(correction: ExamCorrection) -> None:
+    def correct(correction: ExamCorrection) -> str:
         with caller.transaction() as transaction:
-            corrections.correct_exam(transaction, exam, correction)
+            return corrections.correct_exam(transaction, exam, correction).id
 
     async with _CORRECTION.receive(caller) as form:
-        await run_in_threadpool(correct, form.fields)
-    return await exams.show(caller, exam.id, prefer)
+        staying_id = await run_in_threadpool(correct, form.fields)
+    return await exams.show(caller, staying_id, prefer)
 
 
 exams.add_cancel(cancel_visit)

@@ -183,7 +183,6 @@ def test_a_rerun_that_races_an_erasure_finds_nothing(admin, monkeypatch):
     assert admin.post(f"{address(visit['jobs'][0])}/reruns", 404)["values"] == {"kind": "job"}
 
 
-@pytest.mark.parametrize("api", ["sqlite"], indirect=True)
 @pytest.mark.parametrize("moment", ["before the files", "before the snapshot", "after the snapshot"])
 def test_a_backup_is_the_state_at_one_moment_whenever_a_photograph_is_deleted(admin, monkeypatch, tmp_path, moment):
     visit, copy_files, snapshot, pending = admin.visit(), backup._copy_files, backup._snapshot, [moment]
@@ -206,7 +205,7 @@ def test_a_backup_is_the_state_at_one_moment_whenever_a_photograph_is_deleted(ad
     monkeypatch.setattr(backup, "_snapshot", snapshot_amid_changes)
     assert backup.back_up(admin.store, tmp_path / "copy").incomplete == [] == pending
 
-    copy = Store(admin.store.settings.model_copy(update={"data_dir": tmp_path / "copy"}))
+    copy = Store(admin.store.settings.model_copy(update={"data_dir": tmp_path / "copy", "database_url": None}))
     with closing(copy.database), copy.read() as copied, admin.store.read() as live:
         for table in (records, reviews):
             assert (
@@ -215,3 +214,35 @@ def test_a_backup_is_the_state_at_one_moment_whenever_a_photograph_is_deleted(ad
         owned = {key for row in copied.execute(records.select()) for key in row.files.values()}
     files = tmp_path / "copy" / "files"
     assert {str(path.relative_to(files)) for path in files.rglob("*") if path.is_file()} == owned
+
+
+@pytest.mark.parametrize("wrong", [{"patient": "Q"}, {"taken_at": "2025-06-01T12:00:00"}])
+def test_a_corrected_visit_merges_with_its_patients_visit_of_that_day(admin, wrong):
+    right = {"patient": "P", "taken_at": "2026-01-01T12:00:00"}
+    theirs = admin.visit(**right)
+    admin.decide(theirs, "routine")
+    strays = [admin.single(photograph(eye, "urgent"), **right | wrong) for eye in ("left", "right")]
+    merged = admin.patch(strays[0]["exam_id"], **{name: right[name] for name in wrong})
+    assert (merged["id"], merged["jobs"]) == (theirs["id"], [*theirs["jobs"], *(each["id"] for each in strays)])
+    assert admin.settled(theirs)["review"]["outdated"] and admin.standing(theirs)[:2] == ("first_reading", "urgent")
+    assert admin.found() == [theirs["id"]] and admin.patients("Q") == {}
+
+
+def test_the_rest_of_a_study_follows_a_visit_that_has_merged(admin):
+    def send(number):
+        uids = {"StudyInstanceUID": "1.2.3", "SeriesInstanceUID": "1.2.3.4", "SOPInstanceUID": f"1.2.3.4.{number}"}
+        return admin.stow(instance(**uids, PatientID="Q", StudyTime="120000"))
+
+    first = send(1)
+    theirs = admin.visit(patient="P", taken_at=first["taken_at"])
+    assert admin.patch(first["exam_id"], patient="P")["id"] == theirs["id"] == send(2)["exam_id"]
+
+
+def test_a_refiled_visit_stays_apart_if_it_was_asked_for_or_has_been_read(admin):
+    day = {"taken_at": "2026-01-01T12:00:00"}
+    admin.visit(patient="P", **day)
+    read = admin.settled(admin.single(photograph("left"), patient="R", **day)["exam_id"])
+    admin.decide(read, "refer")
+    for visit in (read, admin.visit(patient="Q", **day)):
+        refiled = admin.patch(visit, patient="P")
+        assert (refiled["id"], refiled["jobs"]) == (visit["id"], visit["jobs"])

@@ -148,7 +148,9 @@ class Clinic(Watched):
     def correct_a_visit(self, choice, change):
         before = self.exam(choice)
         after = self.attempt("PATCH", address(before), json=change).json()
-        if before["patient_id"] not in (None, after["patient_id"]):
+        if after["id"] != before["id"]:
+            assert before["reviews"] == [] and {*before["jobs"], *self.exams[after["id"]]["jobs"]} == set(after["jobs"])
+        elif before["patient_id"] not in (None, after["patient_id"]):
             assert [after["input"]["reference"], *(after[name] for name in PERSONAL)] == [None] * 5
             assert all(each["other_patient"] and each["outdated"] for each in after["reviews"])
         if (
@@ -295,10 +297,10 @@ class Clinic(Watched):
                 kept = [each for each in exam["warnings"] if each in present["warnings"]]
                 self.signed[review_id] = review, exam | {"warnings": kept}
 
-    @precondition(lambda self: self.jobs and self.admin.store.database.is_sqlite)
+    @precondition(lambda self: self.jobs)
     @rule(choice=choices, early=st.booleans())
     def back_up_during_a_deletion(self, choice, early):
-        """Rule 7. PostgreSQL is backed up by its own tools."""
+        """Rule 7."""
         moments, snapshot, pending = [self.rows()], backup._snapshot, [True]
 
         def delete():
@@ -309,7 +311,9 @@ class Clinic(Watched):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(backup, "_snapshot", lambda *stores: (early and delete(), snapshot(*stores), delete())[1])
             assert backup.back_up(self.admin.store, self.folder / "copy").incomplete == []
-        copy = Store(self.admin.store.settings.model_copy(update={"data_dir": self.folder / "copy"}))
+        copy = Store(
+            self.admin.store.settings.model_copy(update={"data_dir": self.folder / "copy", "database_url": None})
+        )
         with closing(copy.database), copy.read() as connection:
             assert self.rows(copy) in moments
             assert all(

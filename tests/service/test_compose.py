@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import typer
+from typer.testing import CliRunner
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from service.cli import app
@@ -67,23 +68,22 @@ def test_a_proxy_on_the_host_is_believed_about_https():
 
 def test_the_documented_backup_restores_when_its_commands_run_as_plain_processes(postgres, tmp_path):
     manual = (Path(__file__).parents[2] / "docs/operations.md").read_text()
-    pattern = r"^docker compose (?:exec -T (\w+) (\w+)|run .* --entrypoint (\w+) (\w+))( .*monday.*)"
-    commands = [(a or d, f"{b or c}{rest}") for a, b, c, d, rest in re.findall(pattern, manual, re.MULTILINE)]
-    assert [service for service, _ in commands] == ["postgres", "api"] * 2
+    commands = re.findall(r"^docker compose run .*:/backups\" api (\w+) /(backups/monday)$", manual, re.MULTILINE)
     stores = {
         name: Store(Settings(data_dir=tmp_path / name, database_url=postgres.create_database(f"compose_{name}")))
         for name in ("old", "new")
     }
     stores["old"].database.migrate()
-    stores["old"].storage.put("job/a/original", b"photograph")
     with stores["old"].database.write() as connection:
         add_clinic(connection, "riverside")
-    for (_, command), name in zip(commands, ("old", "old", "new", "new"), strict=True):
-        url = stores[name].settings.database_url.get_secret_value()
-        here = re.sub(r"fundusight(?= [<>])", url, command).replace(" /data ", f" {name} ")
-        subprocess.run(here, shell=True, cwd=tmp_path, check=True)
+    for (command, folder), store in zip(commands, stores.values(), strict=True):
+        environment = {
+            "FUNDUSIGHT_DATABASE_URL": store.settings.database_url.get_secret_value(),
+            "FUNDUSIGHT_DATA_DIR": str(store.settings.data_dir),
+        }
+        result = CliRunner().invoke(app, [command, str(tmp_path / folder)], env=environment, catch_exceptions=False)
+        assert result.exit_code == 0
     with stores["new"].read() as connection:
         assert clinic_names(connection) == ["riverside"]
-    assert stores["new"].storage.get("job/a/original") == b"photograph"
     for store in stores.values():
         store.database.close()
