@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from pydicom import Dataset, uid
 
+from clinical.erasure import erase_photograph, erase_visit
 from clinical.imports import ImportFields, draft_import
 from store.clinics import update_clinic
 from store.records import Urgency, get_record, list_records
@@ -131,8 +132,8 @@ def test_an_import_finds_both_pictures_that_share_a_uid(store, clinic, pacs):
     assert len(step(store, new_import(store, clinic)).result["jobs"]) == 3
 
 
-@pytest.mark.parametrize("erased", ["exam_id", "jobs"])
-def test_an_import_and_its_reference_go_with_the_visit(store, clinic, pacs, erased):
+@pytest.mark.parametrize(("erased", "erase"), [("exam_id", erase_visit), ("jobs", erase_photograph)])
+def test_an_import_and_its_reference_go_with_the_visit(store, clinic, pacs, erased, erase):
     pacs.instances += [photograph(SOPInstanceUID=f"2.25.{number}") for number in (1, 2)]
     ended = step(store, new_import(store, clinic, reference="a name"))
     asked_anew = new_import(store, clinic)
@@ -140,7 +141,7 @@ def test_an_import_and_its_reference_go_with_the_visit(store, clinic, pacs, eras
         assert get_record(transaction.connection, ended.result["exam_id"]).reference == "a name"
         for record_id in np.atleast_1d(ended.result[erased]):
             assert get_record(transaction.connection, ended.id)
-            transaction.delete(str(record_id))
+            erase(transaction, get_record(transaction.connection, str(record_id)))
         assert list_records(transaction.connection, clinic, ended.kind, limit=9) == [asked_anew]
 
 
