@@ -28,7 +28,11 @@ def test_every_example_fits_its_schema(document):
             )
 
 
-def test_only_the_health_routes_go_without_a_key(document):
+def test_only_health_and_the_sign_in_page_go_without_a_key(document):
     operations = [(path, operation) for path, methods in document["paths"].items() for operation in methods.values()]
-    assert {path for path, operation in operations if "security" not in operation} == {"/healthz", "/readyz"}
+    assert {path for path, operation in operations if "security" not in operation} == {
+        "/healthz",
+        "/readyz",
+        "/v1/sign-in",
+    }
     assert len({operation["operationId"] for _, operation in operations}) == len(operations)
