@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from training.common.architectures import convolution
-from training.photograph.mobilenet import MobileNet
+from training.photograph.starting import for_learning, pretrained
 
 _WIDTH = 32
 _SUMMARY = 128
@@ -16,9 +16,9 @@ class CupNetwork(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        pretrained = MobileNet(1)
-        stages = list(pretrained.blocks)
-        self.frozen = nn.Sequential(pretrained.conv_stem, pretrained.bn1, nn.Hardswish(), *stages[:2])
+        backbone = for_learning(pretrained())
+        stages = list(backbone.blocks)
+        self.frozen = nn.Sequential(backbone.conv_stem, nn.Hardswish(), *stages[:2])
         self.middle, self.coarse = stages[2].requires_grad_(True), nn.Sequential(*stages[3:5])
         self.narrow = nn.Sequential(convolution(112, 2 * _WIDTH, size=1), convolution(2 * _WIDTH, _WIDTH, dilation=2))
         self.beside = convolution(40, _WIDTH, size=1)

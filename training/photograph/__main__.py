@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from core.analyses.evidence.photograph import OUTPUTS, network_input
+from core.networks import WEIGHTS
 from training.common import idrid
 from training.common.datasets import RUNS, Sample, in_parallel, spread
 from training.common.export import export
@@ -58,11 +59,11 @@ def main(start: Path | None = None) -> None:
     torch.manual_seed(0)
     model = starting.for_learning(starting.from_export(start) if start else starting.from_backbone(inputs))
     seen = [each for each in taught if not unseen.is_unseen(each.sample)]
-    rounds = ((unseen.NETWORK, seen, _FIRST_ROUND, {"to": RUNS}), ("photograph", taught, _SECOND_ROUND, {}))
+    rounds = ((unseen.NETWORK, seen, _FIRST_ROUND, RUNS), ("photograph", taught, _SECOND_ROUND, WEIGHTS))
     for seed, (name, photographs, (steps, rate), place) in enumerate(rounds):
         draw = Views.of(photographs).draw
         train(name, model, draw, _loss, steps=steps, batch_size=16, learning_rate=rate, seed=seed, at_once=2)
-        export(starting.for_export(model), name, inputs[:4], notes=starting.NOTES, **place)
+        export(starting.for_export(model), name, inputs[:4], notes=starting.NOTES, to=place)
 
 
 if __name__ == "__main__":

@@ -74,7 +74,7 @@ def grade_range(sample: Sample) -> tuple[int, int]:
 
 def conditions(sample: Sample) -> dict[str, bool]:
     """Each named condition that the labels confirm or deny."""
-    answers = {}
+    answers: dict[str, bool] = {}
     for each in CONDITIONS if diagnosis(sample) else ():
         if each.name in sample.labels:
             answers |= {each.name: sample.labels[each.name] == "1"} if sample.labels[each.name] else {}

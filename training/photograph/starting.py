@@ -22,8 +22,8 @@ _BACKBONE = "timm/mobilenetv3_large_100.ra_in1k"
 _KERNEL_SIZE = 0.08
 
 
-def from_backbone(inputs: Sequence[Array]) -> MobileNet:
-    """ImageNet's weights. `inputs` give the features their scale."""
+def pretrained() -> MobileNet:
+    """With ImageNet's weights, and their normalisations folded in."""
     published, model = load_file(hf_hub_download(_BACKBONE, "model.safetensors")), MobileNet(len(OUTPUTS))
     weights = {name: published.get(name, value) for name, value in model.state_dict().items()}
     # Each normalisation follows its convolution in the order of the modules.
@@ -35,9 +35,15 @@ def from_backbone(inputs: Sequence[Array]) -> MobileNet:
             weights[f"{conv}.weight"] = weights[f"{conv}.weight"] * scale.view(-1, 1, 1, 1)
             weights[f"{conv}.bias"] = published[f"{norm}.bias"] - scale * published[f"{norm}.running_mean"]
     model.load_state_dict(weights)
+    return model
+
+
+def from_backbone(inputs: Sequence[Array]) -> MobileNet:
+    """`inputs` give the pretrained features their scale."""
+    model = pretrained()
     with torch.no_grad():
         features = pooled(model.features(torch.from_numpy(np.stack(inputs)).permute(0, 3, 1, 2)))
-    model.centre, model.spread = features.mean(0), features.std(0) + 0.1 * features.std(0).median()
+    model.centre, model.spread = features.mean(0), features.std(0) + 0.1 * features.std(0).mean()
     return model
 
 
