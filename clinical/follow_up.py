@@ -66,7 +66,8 @@ def follow_up_of(connection: sa.Connection, exam_id: str) -> FollowUp | None:
 
 def signed_day(connection: sa.Connection, exam_id: str) -> date | None:
     """The follow-up's day as it was signed, wherever staff have moved it since."""
-    return connection.scalar(sa.select(follow_ups.c.signed_due_on).filter_by(exam_id=exam_id))
+    day: date | None = connection.scalar(sa.select(follow_ups.c.signed_due_on).filter_by(exam_id=exam_id))
+    return day
 
 
 def plan_follow_up(

@@ -30,7 +30,7 @@ def add_person(connection: sa.Connection, clinic: str, name: str) -> Person:
     if known := find_person(connection, clinic, name):
         return _update(connection, known, removed_at=None)
     row = people.insert().values(id=f"person_{secrets.token_hex(12)}", clinic=clinic, name=name)
-    return Person(*connection.execute(row.returning(people)).one())
+    return Person(**connection.execute(row.returning(people)).mappings().one())
 
 
 def list_people(connection: sa.Connection, clinic: str) -> list[Person]:
@@ -59,4 +59,5 @@ def remove_person(connection: sa.Connection, person: Person) -> None:
 
 
 def _update(connection: sa.Connection, person: Person, **values: object) -> Person:
-    return Person(*connection.execute(people.update().filter_by(id=person.id).values(values).returning(people)).one())
+    row = people.update().filter_by(id=person.id).values(values)
+    return Person(**connection.execute(row.returning(people)).mappings().one())

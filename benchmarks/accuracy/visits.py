@@ -42,7 +42,7 @@ def _visits(dataset: str) -> list[_Visit]:
 
 
 def _level(result: ExamResult) -> str | None:
-    return result.triage and result.triage.level
+    return result.triage.level if result.triage else None
 
 
 def report() -> str:

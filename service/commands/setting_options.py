@@ -84,8 +84,8 @@ def changes_from(connection: sa.Connection, options: Mapping[str, Any]) -> dict[
     changes = {name: None if value == "none" else value for name, value in options.items() if value is not None}
     if percent := changes.get("second_reading_percent"):
         changes["second_reading_percent"] = None if percent == "off" else percent.removesuffix("%")
-    if changes.get("logo") is not None:
-        changes["logo"] = keep_logo(connection, _small_png(Path(changes["logo"])))
+    if (logo := changes.get("logo")) is not None:
+        changes["logo"] = keep_logo(connection, _small_png(Path(logo)))
     return changes
 
 

@@ -24,7 +24,8 @@ def on_equal_terms(first: AnalysedPhotograph, second: AnalysedPhotograph) -> tup
     """
     shared = tuple(each.name for each in _COMPARED if each.of(first.result) and each.of(second.result))
     methods = second.options.model_dump(include={option.name for each in DECLARED for option in each.options})
-    pair, files = [first, second], {}
+    pair = [first, second]
+    files: dict[str, bytes] = {}
     for index, place in enumerate(_PLACES):
         if _versions(pair[0].result, shared) != _versions(pair[1].result, shared):
             options = Options.model_validate(pair[index].options.model_dump() | methods | {"analyses": shared})
