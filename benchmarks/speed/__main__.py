@@ -14,7 +14,7 @@ from typing import Any
 
 import httpx
 
-from benchmarks.speed import calls, footprint, interfaces, large_inputs, latency, reports, sizes, tables
+from benchmarks.speed import calls, console, footprint, interfaces, large_inputs, latency, reports, sizes, tables
 from benchmarks.speed.measures import Row, one_f_s
 from benchmarks.speed.photographs import jpegs
 from benchmarks.speed.search import searching
@@ -73,6 +73,11 @@ def features(folder: Path) -> Iterator[Row]:
         yield from large_inputs.many_visits(client)
 
 
+def grading(folder: Path) -> Iterator[Row]:
+    with Service(folder, workers=None) as service, service.client("benchmark") as client:
+        yield console.signing_to_next_visit(client)
+
+
 def search(folder: Path) -> Iterator[Row]:
     with Postgres(folder) as postgres:
         databases: dict[str, Any] = {"SQLite": {}, "PostgreSQL": {"database_url": postgres.create_database("search")}}
@@ -95,7 +100,7 @@ def _measured(name: str, part: Callable[[Path], Iterable[Row]]) -> list[Row]:
 
 
 def main(names: list[str]) -> None:
-    parts = {part.__name__: part for part in (default, production, features, search, spectral)}
+    parts = {part.__name__: part for part in (default, production, features, grading, search, spectral)}
     print(f"F was {one_f_s():.2f} s.", end="\n\n", flush=True)
     deployments: list[Row] = []
     try:
