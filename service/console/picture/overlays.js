@@ -1,7 +1,7 @@
 // What can be drawn over a photograph: the declared layers, and the marks that follow from the anatomy.
 
 import { catalogue } from "../api/catalogue.js";
-import { getPicture } from "../api/pictures.js";
+import { getBlob } from "../api/requests.js";
 import { t } from "../ui/language.js";
 import { etdrsGrid, foveaCross, measuringRing } from "./marks.js";
 import { outlined, tinted } from "./masks.js";
@@ -44,7 +44,7 @@ const overlayOf = (layer) => ({
   isEmptyIn: ({ result }) => result[layer.analysis]?.count === 0,
   pathIn: ({ artifacts }) => `${artifacts[layer.artifact]}?max_side=${MASK_SIDE_PX}`,
   async painter(job, signal) {
-    return STYLES[layer.style](await getPicture(this.pathIn(job), signal), layer.colour, job.result.image);
+    return STYLES[layer.style](await getBlob(this.pathIn(job), { signal }), layer.colour, job.result.image);
   },
 });
 

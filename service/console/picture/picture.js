@@ -1,5 +1,6 @@
 // One photograph on a stage, shown as its display says, with its overlays and a tour of its candidates.
 
+import { fetchPicturesAhead } from "../api/pictures.js";
 import { persistently } from "../api/requests.js";
 import { previewPath } from "../stage/backdrop.js";
 import { Stage } from "../stage/stage.js";
@@ -21,11 +22,21 @@ const STATES = {
 const wantedOf = (all, job, display) =>
   all.filter((each) => display.shows(each) && each.isIn(job) && !each.isEmptyIn(job));
 
-/** The files that a new picture of this job fetches first. */
-export function firstPaths(job) {
+/** By the mask's path. Tracing a visit's masks takes longer than fetching them, and holds up its photographs. */
+let earlyPainters = new Map();
+
+/** Makes ready what a new picture of each job shows first, in place of what was made ready before. */
+export function prepareAhead(jobs) {
   const display = new Display();
-  const masks = wantedOf(overlays(), job, display).flatMap((each) => each.pathIn?.(job) ?? []);
-  return [previewPath(display.viewOf(job).path, job.result.image), ...masks];
+  fetchPicturesAhead(jobs.map((job) => previewPath(display.viewOf(job).path, job.result.image)));
+  const paintersOf = (job) =>
+    wantedOf(overlays(), job, display)
+      .filter((overlay) => overlay.pathIn)
+      .map((overlay) => {
+        const path = overlay.pathIn(job);
+        return [path, earlyPainters.get(path) ?? overlay.painter(job).catch(() => null)];
+      });
+  earlyPainters = new Map(jobs.flatMap(paintersOf));
 }
 
 export class Picture {
@@ -79,7 +90,8 @@ export class Picture {
     const retrying = { signal: this.signal, onTrouble: () => note({ state: "retrying" }) };
     note({ state: "loading" });
     try {
-      note({ painter: await persistently(() => overlay.painter(this.job, this.signal), retrying) });
+      const early = await earlyPainters.get(overlay.pathIn?.(this.job));
+      note({ painter: early ?? (await persistently(() => overlay.painter(this.job, this.signal), retrying)) });
     } catch {
       note({ state: "failed" });
     }

@@ -1,7 +1,7 @@
 // The picture on a stage. A small one comes first; a larger one follows only when the zoom needs it.
 
-import { getPicture } from "../api/pictures.js";
-import { persistently } from "../api/requests.js";
+import { takeEarlyPicture } from "../api/pictures.js";
+import { getBlob, persistently } from "../api/requests.js";
 
 const SIDES_PX = [1024, 2048];
 // Sliding through the wavelengths must not fetch each at full size.
@@ -77,14 +77,15 @@ export class Backdrop {
       const view = this.#wanted;
       if (view.path === this.shown?.path) await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
       if (view.path !== this.#wanted.path) continue;
-      const bitmap = await createImageBitmap(await this.#fetch(view.path, side));
+      const early = await takeEarlyPicture(sized(view.path, side));
+      const bitmap = early ?? (await createImageBitmap(await this.#fetch(view.path, side)));
       this.shown?.bitmap.close();
       this.#present({ ...(view.path === this.#wanted.path ? this.#wanted : view), bitmap, side });
     }
   }
 
   async #fetch(path, side) {
-    const load = () => getPicture(sized(path, side), this.signal);
+    const load = () => getBlob(sized(path, side), { signal: this.signal });
     if (side > SIDES_PX[0]) return load();
     if (!this.#previews.has(path)) this.#previews.set(path, await load());
     return this.#previews.get(path);

@@ -2,12 +2,11 @@
 // Taking visits in turn: holding the one that is open, and having the next one's photographs ready.
 
 import { learnPatients } from "../api/patients.js";
-import { fetchPicturesAhead } from "../api/pictures.js";
 import { keepFresh } from "../api/polling.js";
 import { erase, get, post } from "../api/requests.js";
 import { withPhotographs } from "../api/visits.js";
 import { gradingSearch } from "../lists/queue-filters.js";
-import { firstPaths } from "../picture/picture.js";
+import { prepareAhead } from "../picture/picture.js";
 import { problemBox } from "../ui/problems.js";
 import { EYES } from "../ui/words.js";
 import { shotsOf } from "./panes.js";
@@ -71,7 +70,7 @@ export function readAhead(signal, examId, isTime) {
     const [{ jobs }] = await Promise.all([withPhotographs(exam, known, signal), learnPatients([exam], signal)]);
     ahead = { exam, jobs };
     const first = Object.keys(EYES).flatMap((eye) => shotsOf({ result: exam.result, jobs }, eye).slice(0, 1));
-    fetchPicturesAhead(first.flatMap(({ job }) => firstPaths(job)));
+    prepareAhead(first.map(({ job }) => job));
     return LOOK_AGAIN_MS;
   });
 }
