@@ -8,7 +8,7 @@ from pydantic import Field
 from core.values import Frozen
 from service.http.access import Authenticated
 from store.keys import PERMISSIONS, Permission, Role, may
-from store.sites import site_names
+from store.sites import settings_in_force, site_names
 
 router = APIRouter(tags=["Operations"])
 
@@ -37,6 +37,7 @@ class Key(Frozen):
     permissions: list[Permission]
     may: list[str] = Field(description="The ids of the operations that its role allows.")
     sites: list[str] = Field(description="Those that the key sees.")
+    site_protocols: dict[str, str | None] = Field(description="The `exam_protocol` in force at each of them.")
     settings: SettingsInForce
 
 
@@ -47,6 +48,7 @@ def get_key(caller: Authenticated) -> Key:
     with caller.store.read() as connection:
         settings = caller.settings(connection)
         sites = [key.site] if key.site else site_names(connection, key.clinic)
+        protocols = {site: settings_in_force(connection, key.clinic, site).exam_protocol for site in sites}
     return Key(
         id=key.id,
         name=key.name,
@@ -60,6 +62,7 @@ def get_key(caller: Authenticated) -> Key:
         permissions=list(PERMISSIONS[key.role]),
         may=[name for name, needed in caller.request.app.state.permissions.items() if may(key, needed)],
         sites=sites,
+        site_protocols=protocols,
         settings=SettingsInForce(
             exam_protocol=settings.exam_protocol,
             language=settings.language,

@@ -21,6 +21,7 @@ from tests.console.driving import (
     post_visit,
     region,
     right_jpeg,
+    sign,
     sign_in,
     tabs,
     title,
@@ -122,6 +123,8 @@ def test_a_grader_passes_a_visit_on_and_another_is_told_who_has_one(new_page, se
     answer(first, "Pass on")
     expect(announcements(first)).to_contain_text("You have passed N-1")
     expect(region(third, "Decision")).to_contain_text("Passed on by First reader: Is this an eye?")
+    sign(staff["Third reader"], exam, "ungradable")
+    expect(region(third, "Signed")).to_contain_text("Passed on by First reader: Is this an eye?")
 
 
 def test_a_one_room_clinic_sees_no_sites_or_stages(grader, client):

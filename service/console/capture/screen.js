@@ -51,15 +51,17 @@ export function captureScreen(signal) {
       () =>
         exam && line(...personOf(exam), referenceOf(exam), moment(exam.taken_at), protocolName(exam.input.protocol)),
     );
-    const filing = [exam?.patient_id, exam?.input, exam?.version];
-    redraw(corrections, filing, () => exam && correctionsOf(exam, refresh));
+    const filing = [exam?.id, exam?.patient_id, exam?.input, exam?.version];
+    redraw(corrections, filing, () => exam && correctionsOf(exam, onCorrected, refresh));
     redraw(warnings, exam?.warnings, (all) => all?.map((each) => notice("bad", warningText(each))));
     redraw(verdict, [instructionFor(visit), refusalsOf(visit)], (shown) => instructionBanner(...shown));
     drawTray(waiting, visit);
     drawUnsent(unsent, visit);
     const listed = [stored?.jobs.map(({ id, status }) => [id, status]), summary?.photographs, exam?.patient_id];
     redraw(photographs, listed, () => photographList(visit, refresh));
-    const protocol = exam ? exam.input.protocol : details.protocol || session.holder.settings.exam_protocol;
+    const { site_protocols: atSites, settings } = session.holder;
+    const usual = details.site ? atSites[details.site] : settings.exam_protocol;
+    const protocol = exam ? exam.input.protocol : details.protocol || usual;
     const checking = visit.awaited.some((each) => each.jobId);
     redraw(eyes, { result: summary, protocol, checking }, (shown) => eyesGrid(shown, add));
   }
@@ -82,6 +84,12 @@ export function captureScreen(signal) {
       if (instruction.action === instructionFor(visit).action) desk.acknowledge();
     }
     desk.nextPatient();
+  }
+
+  function onCorrected({ id }) {
+    visit.examId = id;
+    desk.remember();
+    refresh();
   }
 
   function gone() {
@@ -141,7 +149,7 @@ function detailsForm(visit, onChange) {
   );
 }
 
-function correctionsOf(exam, onChange) {
+function correctionsOf(exam, onCorrected, onDeleted) {
   const open = session.may("read") && h("a.button", { href: `#/exams/${exam.id}` }, t("Open the visit"));
-  return actionMenu(t("Visit"), visitActions(exam, onChange), open);
+  return actionMenu(t("Visit"), visitActions(exam, onCorrected, onDeleted), open);
 }

@@ -12,10 +12,14 @@ import { t } from "../ui/language.js";
 import { button, labelled, select } from "../ui/widgets.js";
 import { nameOf, protocolName } from "../ui/words.js";
 
-/** The buttons that the key allows. `onChange` is called once the visit is corrected or gone. */
-export function visitActions(exam, onChange, onDeleted = onChange) {
+/** The buttons that the key allows. `onCorrected` is given the visit, which is another if the two have merged. */
+export function visitActions(exam, onCorrected, onDeleted) {
+  async function correctDetails() {
+    const corrected = await correct(exam);
+    if (corrected) onCorrected(corrected);
+  }
   return [
-    session.may("correct") && button(t("Correct details"), async () => (await correct(exam)) && onChange()),
+    session.may("correct") && button(t("Correct details"), correctDetails),
     session.may("erase") && button(t("Delete visit"), async () => (await remove(exam)) && onDeleted()),
   ];
 }

@@ -107,11 +107,19 @@ function erasedScreen(sent) {
     t("The patient has been erased"),
     t("The service no longer holds anything about this patient."),
   )();
-  const copy = ({ target, address, sent_at: when }) =>
-    h("li", line(target === "pacs" ? "PACS" : t("Record system"), address && quoted(address), moment(when)));
+  const copy = ({ target, address, report, sent_at: when }) =>
+    h(
+      "li",
+      line(
+        target === "pacs" ? "PACS" : t("Record system"),
+        address && quoted(address),
+        when ? moment(when) : t("Arrival not confirmed"),
+        report === "withdrawn" && t("Withdrawn since"),
+      ),
+    );
   if (sent.length)
     page.firstChild.after(
-      notice("warn", t("Reports had been sent to these systems, which still hold them:"), h("ul", sent.map(copy))),
+      notice("warn", t("Reports had been sent to these systems, which may still hold them:"), h("ul", sent.map(copy))),
     );
   return page;
 }

@@ -166,9 +166,15 @@ export const isMilder = (level, than) => Object.keys(LEVELS).indexOf(level) > Ob
 export const worstOf = (levels) => Object.keys(LEVELS).find((level) => levels.includes(level));
 export const signsOf = (triage) => triage?.reasons.filter(({ level }) => !isMilder(level, "refer")) ?? [];
 
+/** A visit says so itself. Its photographs only lack their findings, which must not read as never assessed. */
+export function isTriageHidden({ triage_hidden: isHidden, exam_id: examId, result }) {
+  const isUnaided = session.holder.settings.hide_triage && session.may("sign") && !session.may("administer");
+  return isHidden ?? Boolean(isUnaided && examId && result && !result.triage);
+}
+
 /** Of a visit or a photograph. */
 export function triageOf(record) {
-  if (record.triage_hidden) return { tone: "neutral", icon: "minus", text: t("Hidden until graded") };
+  if (isTriageHidden(record)) return { tone: "neutral", icon: "minus", text: t("Hidden until graded") };
   const level = record.result?.triage?.level;
   return LEVELS[level] ?? (hasEnded(record) ? { ...NOT_ASSESSED, text: t("Not triaged") } : ANALYSING);
 }

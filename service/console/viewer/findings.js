@@ -7,7 +7,17 @@ import { t } from "../ui/language.js";
 import { answerOf, heaviest, isFound, questionsOf, readingOf } from "../ui/readings.js";
 import { reasonList } from "../ui/reasons.js";
 import { button, caveat, facts, figures, notice, part, pill } from "../ui/widgets.js";
-import { absenceOf, adviceOn, EYES, FIELDS, reasonName, reasonText, triageOf, verdictOf } from "../ui/words.js";
+import {
+  absenceOf,
+  adviceOn,
+  EYES,
+  FIELDS,
+  isTriageHidden,
+  reasonName,
+  reasonText,
+  triageOf,
+  verdictOf,
+} from "../ui/words.js";
 
 const QUALITIES = [t("Ungradable"), t("Ungradable"), t("Usable"), t("Good"), t("Good")];
 const SCALES = {
@@ -31,7 +41,7 @@ export function findingsPanel(job, picture) {
   return [
     part(t("Triage"), pill(triageOf(job)), triage && reasonList(triage, evidenceOf)),
     qualityPart(job),
-    ["disease", "lesions"].map(group),
+    !isTriageHidden(job) && ["disease", "lesions"].map(group),
     anatomyPart(job),
     otherParts(job),
     scale && scaleNote(scale),

@@ -75,6 +75,7 @@ export function decision(signal, examId, panes, { onDone, onStale }) {
   const implied = () => grades.implied({ pictured: panes.pictured, absent: exam.absent_eye });
   // No triage is no reason to think the eyes healthy. A hidden one must not steer the grader.
   const level = () => exam.standing.level ?? (exam.triage_hidden ? "routine" : "ungradable");
+  const dueDay = () => grades.dueFor(grades.outcomeGiven(implied(), level()));
   /** The eyes that keys can grade: the one that is shown alone, or else those that have a photograph. */
   const keyedEyes = () =>
     (panes.eye ? [panes.eye] : panes.pictured.length ? panes.pictured : Object.keys(EYES)).filter(
@@ -93,7 +94,7 @@ export function decision(signal, examId, panes, { onDone, onStale }) {
     if (note.value !== grades.note) note.value = grades.note;
     fill(remark, remarkOn(given, implied(), exam.standing.level));
     redraw(overtaken, grades.overtaken, (why) => why && notice("warn", OVERTAKEN[why]));
-    redraw(additions, [Object.values(grades.eyes).map(({ findings }) => findings), grades.dueOn], additionsShown);
+    redraw(additions, [Object.values(grades.eyes).map(({ findings }) => findings), dueDay()], additionsShown);
     const state = [exam.reviews, exam.standing, exam.may_sign, exam.hold?.by, exam.artifacts, isOpen()];
     redraw(record, state, () => [stageNote(exam), !isOpen() && signedPart(exam, revise)]);
     redraw(history, state, () => decisionsPart(exam, isOpen() ? null : currentReview(exam)));
@@ -129,8 +130,8 @@ export function decision(signal, examId, panes, { onDone, onStale }) {
   }
 
   async function setDueDate() {
-    const typed = await askForDueDate(grades.dueOn);
-    if (typed) enter(() => (grades.dueOn = typed.due_on || null));
+    const typed = await askForDueDate(dueDay());
+    if (typed) enter(() => Object.assign(grades, { dueOn: typed.due_on || null, dueWith: null }));
   }
 
   function revise() {
@@ -158,7 +159,7 @@ export function decision(signal, examId, panes, { onDone, onStale }) {
       outcome: given,
       eyes: grades.signed,
       note: grades.note.trim() || null,
-      due_on: grades.dueOn,
+      due_on: dueDay(),
       version: exam.version,
     };
     if (!(await isMeant(given))) return;

@@ -30,6 +30,13 @@ export class Grades {
     session.note("drafts", { ...drafts(), [this.examId]: this.isBegun ? this : undefined });
   }
 
+  /** To the visit that this one has merged into. */
+  moveTo(examId) {
+    session.note("drafts", { ...drafts(), [this.examId]: undefined });
+    this.examId = examId;
+    if (this.isBegun) this.save();
+  }
+
   clear() {
     this.eyes = { right: {}, left: {} };
     /** The outcome that the grader picked, rather than left to follow the grades. */
@@ -42,6 +49,8 @@ export class Grades {
     this.clear();
     this.note = "";
     this.dueOn = null;
+    /** The outcome that the due date was signed with, if it comes from an earlier decision. */
+    this.dueWith = null;
     this.isRevision = false;
     /** Why what was entered may no longer hold: `signed` by another, or otherwise `changed`. */
     this.overtaken = null;
@@ -62,7 +71,7 @@ export class Grades {
         findings,
       };
     }
-    Object.assign(this, { picked: outcome, note: note ?? "", dueOn, isRevision: true });
+    Object.assign(this, { picked: outcome, note: note ?? "", dueOn, dueWith: outcome, isRevision: true });
   }
 
   /** Notes the visit as it now is. Nothing entered is lost, but an outcome is picked again for other photographs. */
@@ -101,6 +110,11 @@ export class Grades {
   /** An outcome milder than the visit's `level` is never filled in: the grader must pick it. */
   outcomeGiven(implied, level) {
     return this.picked ?? (implied && !isMilder(implied, level) ? implied : null);
+  }
+
+  /** A date that was set for one outcome must not put off another. */
+  dueFor(outcome) {
+    return this.dueWith && this.dueWith !== outcome ? null : this.dueOn;
   }
 
   /** As a review states them. An eye of which nothing was said is left out. */

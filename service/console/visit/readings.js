@@ -14,8 +14,14 @@ import { reportButtons } from "./report.js";
 /** @param {Review} review */
 const signerOf = (review) => line(quoted(review.reviewer), moment(review.created_at));
 
+/** @param {Exam["arbitration"]} passed */
+const passingOf = (passed) =>
+  passed &&
+  h("p.note", rich("Passed on by {name}: {note}", { name: quoted(passed.passed_by), note: h("bdi", passed.note) }));
+
 /** @param {Review} review */
-const noteOf = ({ note, other_patient: isAnothers }) => [
+const noteOf = ({ note, other_patient: isAnothers, arbitration }) => [
+  passingOf(arbitration),
   isAnothers && h("p.failure", t("This was signed while the visit was filed under another patient.")),
   note && h("p.note", h("bdi", note)),
 ];
@@ -84,11 +90,9 @@ export function stageNote({ standing: { stage }, masked, may_sign: maySign, arbi
         : t("It waits for a second reading by another person."),
     arbitration: maySign ? t("Arbitration. Your decision is final.") : t("It waits for an arbitrator."),
   };
-  const passed = stage === "arbitration" && arbitration;
   return [
     notes[stage] && h("p.stage-note", notes[stage]),
-    passed &&
-      h("p.note", rich("Passed on by {name}: {note}", { name: quoted(passed.passed_by), note: h("bdi", passed.note) })),
+    stage === "arbitration" && passingOf(arbitration),
     hold &&
       !hold.yours &&
       stage !== "signed" &&

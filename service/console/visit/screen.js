@@ -70,7 +70,7 @@ export function visitScreen(signal, examId) {
     body.hidden = false;
     redraw(title, filing, () => linkedName(exam));
     redraw(about, [filing, exam.status], () => summary(exam));
-    redraw(actions, filing, () => menus(exam, refresh, deciding.pass));
+    redraw(actions, filing, () => menus(exam, onCorrected, deciding.pass));
     redraw(warnings, exam.warnings, (all) => all.map((each) => notice("bad", warningText(each))));
     redraw(followUp, exam.follow_up, () => followUpPart(exam, refresh));
     panes.update(visit, earlier);
@@ -88,6 +88,12 @@ export function visitScreen(signal, examId) {
     earlier = await loadEarlier(exam, earlier, signal);
     draw();
     return restOf(visit);
+  }
+
+  function onCorrected({ id }) {
+    if (id === examId) return refresh();
+    deciding.grades.moveTo(id);
+    location.replace(`#/exams/${id}`);
   }
 
   const nextAddress = async (passedOver) =>
@@ -166,7 +172,7 @@ const summary = (exam) => [
   ),
 ];
 
-function menus(exam, onChange, pass) {
+function menus(exam, onCorrected, pass) {
   function addPhotographs() {
     desk.reopen(exam.id);
     location.hash = "#/capture";
@@ -179,7 +185,7 @@ function menus(exam, onChange, pass) {
       t("Visit"),
       session.may("send") && button(t("Add or move photographs"), addPhotographs),
       mayPass && button(t("Pass to an arbitrator"), pass),
-      visitActions(exam, onChange, onDeleted),
+      visitActions(exam, onCorrected, onDeleted),
     ),
   ];
 }
