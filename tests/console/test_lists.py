@@ -105,9 +105,9 @@ def test_a_canceled_photograph_does_not_look_finished(page, client):
 
 
 def test_two_photographs_are_shown_aligned_and_another_eye_is_not(page, client):
-    # At some smaller sizes, this retina's vessel labels are too doubtful for figures.
-    later = photographed(exudative_retina()[0], turn_deg=6, shift=(30, 20), side=1100)[0]
-    shots = {"other": other_eye()[::2, ::2], "before": photographed(retina(), side=1200)[0], "after": later}
+    # This retina's vessel labels are barely sure enough for figures, and at some sizes not.
+    later = photographed(exudative_retina()[0], turn_deg=6, shift=(30, 20), side=700)[0]
+    shots = {"other": other_eye()[::2, ::2], "before": photographed(retina(), side=700)[0], "after": later}
     patients = {"other": "P-2", "before": "P-1", "after": "P-1"}
     analyses = "vessels,vasculature,exudates"
     jobs = {

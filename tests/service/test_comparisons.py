@@ -16,8 +16,8 @@ def compare(client, *jobs, headers=None):
 
 
 def test_a_comparison_waits_for_its_jobs_and_goes_with_either(client, other_client):
-    # At some smaller sizes, this retina's vessel labels are too doubtful for figures.
-    shots = (photographed(retina(), side=1200)[0], photographed(retina(), turn_deg=6, shift=(30, 20), side=1100)[0])
+    # This retina's vessel labels are barely sure enough for figures, and at some sizes not.
+    shots = (photographed(retina(), side=700)[0], photographed(retina(), turn_deg=6, shift=(30, 20), side=1100)[0])
     jobs = [post_job(client, jpeg(shot), analyses="vessels,vasculature,exudates").json()["id"] for shot in shots]
     key = {"Idempotency-Key": "visit-2"}
     comparison = finished(client, compare(client, *jobs, headers=key))
