@@ -37,9 +37,11 @@ export function redraw(element, data, draw) {
   if (drawnFrom.has(element) && drawnFrom.get(element) === state) return;
   drawnFrom.set(element, state);
   const focused = element.contains(document.activeElement) && document.activeElement;
+  const wasInOpenMenu = focused && focused.matches(".menu[open] > summary");
   fill(element, draw(data));
   if (!focused) return;
   const twin = focused.isConnected ? focused : element.querySelector(`[data-key="${CSS.escape(focused.dataset.key)}"]`);
+  if (twin && wasInOpenMenu) twin.parentElement.open = true;
   if (!twin) element.tabIndex = -1;
   (twin ?? element).focus({ preventScroll: true });
 }
