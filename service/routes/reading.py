@@ -28,7 +28,7 @@ class NextExam(ExamFilters):
 
 
 class PassingNote(Frozen):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", json_schema_extra={"examples": [{"note": "Is this a new vessel?"}]})
 
     note: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
 
