@@ -8,7 +8,9 @@ def test_every_body_says_what_to_fill_it_with(client):
     for operation in (each for methods in document["paths"].values() for each in methods.values()):
         bodies = operation.get("requestBody", {}).get("content", {})
         if body := bodies.get("application/json"):
-            schema = document["components"]["schemas"].get(body["schema"].get("$ref", "").rpartition("/")[2], {})
+            # An optional body is a choice between its schema and null.
+            given = body["schema"].get("anyOf", [body["schema"]])[0]
+            schema = document["components"]["schemas"].get(given.get("$ref", "").rpartition("/")[2], {})
             fields = schema.get("properties", {"": {}}).values()
             assert "example" in body or "examples" in schema or all("examples" in each for each in fields), operation
 

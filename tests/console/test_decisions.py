@@ -118,6 +118,8 @@ def test_other_disease_an_absent_eye_and_a_due_date_are_signed(grader, client):
     answer(page, "Save")
     expect(region(page, "Right eye")).to_contain_text("The patient lacks this eye")
     expect(page.locator(".page-head")).to_contain_text("Ruiz, José")
+    # The visit is summed up again, and cannot be graded meanwhile.
+    expect(page.get_by_role("button", name="Sign and go on")).to_be_visible()
     type_keys(page, "0nm")
     page.get_by_label("Left eye: Retinal detachment").check()
     answer(page, "Done")

@@ -49,6 +49,7 @@ def test_a_patient_is_photographed_graded_and_reported(driver, service, clinic, 
     shows(".verdict", "2 of 2 photographs will do")
     assert stored_visits(client) == [("P-1", 2)]
 
+    wait_until(lambda: client.get("/v1/exams").json()["data"][0]["status"] == "succeeded", 60)
     click("Visits")
     shows(".page-head", "Start grading")
     press("s")

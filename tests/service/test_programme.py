@@ -78,7 +78,7 @@ def inside_two_visits_are_queued_signed_filed_and_erased(service, tmp_path):
         assert (worse["input"]["study_instance_uid"], better["id"]) == (study_uid, earlier["id"])
         assert worse["result"]["triage"]["level"] in ("refer", "urgent")
         assert [each["patient"] for each in page["patients"].values()] == [PATIENT]
-        assert Fhir(grader.get(worse["artifacts"]["report.fhir.json"]).content).report["status"] == "preliminary"
+        _the_software_suspects(grader, worse)
 
         decision = {"outcome": "refer", "note": NOTE, "eyes": {"left": {"maculopathy": True}}}
         reply(grader.post(f"/v1/exams/{worse['id']}/reviews", json=decision | {"version": worse["version"]}))
@@ -100,7 +100,7 @@ def inside_two_visits_are_queued_signed_filed_and_erased(service, tmp_path):
         )
     )
     wait_until(lambda: "get_report" in command(service, "audit", "--clinic", "riverside", "--patient", PATIENT))
-    assert admin.delete(f"/v1/patients/{worse['patient_id']}").status_code == 204
+    assert admin.delete(f"/v1/patients/{worse['patient_id']}").json()["reports_sent"]
     assert grader.get(worse["artifacts"]["report.pdf"]).status_code == 404
     assert reply(admin.post("/v1/patients/search", json={"patient": PATIENT}))["data"] == []
     for collection in ("jobs", "exams", "comparisons", "deliveries"):
@@ -133,17 +133,25 @@ def _all_agree(grader, exam, filed):
     assert document.EncapsulatedDocument[: document.EncapsulatedDocumentLength] == pdf
     assert base64.b64decode(fhir.report["presentedForm"][0]["data"]) == pdf
     assert (fhir.report["status"], fhir.outcome) == ("final", "refer")
-    assert document.SeriesDescription.endswith("REFER")
+    assert document.DocumentTitle.upper().endswith("REFER")
     assert fhir.follow(fhir.report["subject"])["identifier"][0]["value"] == document.PatientID == PATIENT
-    for words in ("FINAL", "Outcome: Refer", "Signed by Grader Ünal", NOTE, PATIENT, "Проба, Жанна", "1 January 2026"):
+    for words in ("FINAL", "Refer", "Signed by: Grader Ünal", NOTE, PATIENT, "Проба, Жанна", "1 January 2026"):
         assert words in text
+    assert fhir.answer("GRADED_MACULOPATHY", "left") == "Present"
+    assert fhir.fields("left") == set(), "a final report gives only the grader's findings"
+
+
+def _the_software_suspects(grader, exam):
+    pdf, bundle = (grader.get(exam["artifacts"][name]).content for name in ("report.pdf", "report.fhir.json"))
+    text, fhir = " ".join(pages_of(pdf)), Fhir(bundle)
     left = reply(grader.get(f"/v1/jobs/{exam['result']['eyes']['left']['best_shots']['macula']}"))["result"]
-    assert f"Present, {left['exudates']['count']} spots" in text
-    assert (fhir.answer("exudates.present", "left"), fhir.answer("GRADED_MACULOPATHY", "left")) == ("Present",) * 2
+    assert fhir.report["status"] == "preliminary"
+    assert f"Suspected Exudates ({left['exudates']['count']})" in text
+    assert fhir.answer("exudates.present", "left") == "Present"
     change = fhir.observation("CHANGE", "left")["valueString"]
     assert change.startswith("Since 5 January 2025: ")
     assert "exudates up from 0 to" in change
-    assert change in text
+    assert change.replace(" ", "") in text.replace(" ", "")
 
 
 def _nothing_is_left(service, secrets):

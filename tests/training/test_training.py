@@ -50,5 +50,5 @@ def test_the_quality_bank_is_drawn_once(monkeypatch):
     monkeypatch.setattr(quality_bank, "_PAIRS_PER_PART", 1)
     drawn = quality_bank.fill_bank(SimpleNamespace(draw=draw))
     kept = quality_bank.fill_bank(examples=None)
-    assert len(np.unique(drawn[1], axis=0)) == 10
+    assert len(np.unique(drawn[1], axis=0)) == quality_bank._PARTS
     np.testing.assert_equal(kept, drawn)
