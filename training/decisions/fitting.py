@@ -49,10 +49,7 @@ class Fitted:
 
 
 def fit(recipe: Recipe, seen: Seen) -> Fitted:
-    usable = [(each, evidence) for each, evidence in seen if recipe.truth(each.case.sample) is not None]
-    observed = [each for each, _ in usable]
-    truth = np.array([recipe.truth(each.case.sample) for each in observed])
-    rows = np.array([[evidence[name] for name in recipe.features] for _, evidence in usable])
+    observed, truth, rows = _labelled(recipe, seen)
     weights = _balanced(observed, truth)
     patients = [each.case.sample.patient for each in observed]
     probability = np.zeros(len(truth))
@@ -69,14 +66,22 @@ def fit(recipe: Recipe, seen: Seen) -> Fitted:
     return Fitted(decision, observed, truth, probability)
 
 
-def as_the_network_says(output: str, recipe: Recipe, seen: Seen) -> Fitted:
+def as_the_network_says(recipe: Recipe, seen: Seen) -> Fitted:
     """For a disease too rare to fit anything on. It is named only when the network finds it more likely than not."""
+    (output,) = recipe.features
+    observed, truth, rows = _labelled(recipe, seen)
+    probability = expit(rows[:, 0])
+    limits = {name: max(0.5, limit) for name, limit in _limits(recipe, observed, truth, probability).items()}
+    return Fitted(Decision(weights={output: 1}, intercept=0, **limits), observed, truth, probability)
+
+
+def _labelled(recipe: Recipe, seen: Seen) -> tuple[list[Observed], Array, Array]:
+    """The photographs whose labels tell, what they tell, and a row of the recipe's features for each."""
     usable = [(each, evidence) for each, evidence in seen if recipe.truth(each.case.sample) is not None]
     observed = [each for each, _ in usable]
     truth = np.array([recipe.truth(each.case.sample) for each in observed])
-    probability = expit([evidence[output] for _, evidence in usable])
-    limits = {name: max(0.5, limit) for name, limit in _limits(recipe, observed, truth, probability).items()}
-    return Fitted(Decision(weights={output: 1}, intercept=0, **limits), observed, truth, probability)
+    rows = np.array([[evidence[name] for name in recipe.features] for _, evidence in usable])
+    return observed, truth, rows
 
 
 def _balanced(observed: list[Observed], truth: Array) -> Array:

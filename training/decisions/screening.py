@@ -25,7 +25,7 @@ def seen_by(network: str, observed: list[Observed]) -> Seen:
 
 def fit_screening(seen: Seen) -> dict[str, Fitted]:
     fitted = {name: fit(recipe, seen) for name, recipe in RECIPES.items() if name not in HIDDEN_LAYERS}
-    fitted |= {name: as_the_network_says(recipe.features[0], recipe, seen) for name, recipe in RARE.items()}
+    fitted |= {name: as_the_network_says(recipe, seen) for name, recipe in RARE.items()}
     decisions = {name: each.decision for name, each in fitted.items()}
     return fitted | {
         "abnormal": fit(ABNORMAL, [(each, with_commonest(evidence, decisions)) for each, evidence in seen])
