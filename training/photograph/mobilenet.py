@@ -27,7 +27,7 @@ class _Gate(nn.Module):
         self.conv_reduce, self.conv_expand = nn.Conv2d(channels, narrow, 1), nn.Conv2d(narrow, channels, 1)
 
     def forward(self, features: Tensor) -> Tensor:
-        summary = self.conv_reduce(features.mean((2, 3), keepdim=True)).relu()
+        summary = self.conv_reduce(functional.avg_pool2d(features, features.shape[2:])).relu()
         return features * functional.hardsigmoid(self.conv_expand(summary))
 
 

@@ -10,6 +10,7 @@ from huggingface_hub import hf_hub_download
 from onnx import numpy_helper
 from safetensors.torch import load_file
 from torch import Tensor, nn
+from torch.nn import functional
 from torch.nn.utils import parametrize
 
 from core.analyses.evidence.photograph import OUTPUTS
@@ -20,6 +21,7 @@ NOTES = {"outputs": " ".join(OUTPUTS)}
 """Kept in the export, so that it can go on learning after outputs have been added."""
 _BACKBONE = "timm/mobilenetv3_large_100.ra_in1k"
 _KERNEL_SIZE = 0.08
+_WIDEST_LEARNT = 3
 
 
 def pretrained() -> MobileNet:
@@ -77,8 +79,19 @@ class _Gain(nn.Module):
 
 
 def for_learning(model: MobileNet) -> MobileNet:
+    """On a processor, PyTorch is ten times slower at the gradients of wide or strided depthwise kernels.
+
+    So the wide ones are left as they are, and a stride is taken after the convolution.
+    """
     for module in list(model.blocks.modules()):
-        if isinstance(module, nn.Conv2d) and module.weight.requires_grad:
+        if not isinstance(module, nn.Conv2d) or not module.weight.requires_grad:
+            continue
+        if module.stride != (1, 1):
+            module.stride = (1, 1)
+            module.register_forward_hook(lambda _module, _inputs, output: functional.avg_pool2d(output, 1, 2))
+        if module.kernel_size[0] > _WIDEST_LEARNT:
+            module.requires_grad_(False)
+        else:
             parametrize.register_parametrization(module, "weight", _Gain(module.weight.detach()))
     return model
 

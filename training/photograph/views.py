@@ -14,20 +14,22 @@ from training.common.augmentation import Random, log_uniform, random_view, warp
 from training.common.loop import Example
 from training.photograph.frames import Framed
 from training.photograph.labels import diagnosis, healthy, known, targets
+from training.photograph.planting import PLANTED, Cuttings
 
 _SIDE_PX = 480
+_PLANTED_SHARE_OF_HEALTHY = 0.16
 # Each source's share of the pictures, and the least share of its own that is healthy. Without the latter, the camera
 # of a set of diseases would be a sign of disease.
 _SHARES = {
-    "odir_full": (0.36, 0.3),
-    "eyepacs": (0.12, 0.3),
-    "deepdrid": (0.12, 0.3),
+    "odir_full": (0.44, 0.42),
+    "eyepacs": (0.14, 0.45),
+    "deepdrid": (0.09, 0.4),
     "idrid_graded": (0.045, 0.3),
     "mexico_full": (0.035, 0.25),
-    "jsiec": (0.165, 0.15),
-    "rfmid2": (0.1, 0.25),
+    "jsiec": (0.125, 0.15),
+    "rfmid2": (0.08, 0.25),
     "toxoplasmosis": (0.025, 0.4),
-    "blanks": (0.03, 1),
+    "blanks": (0.02, 1),
 }
 
 
@@ -35,6 +37,7 @@ _SHARES = {
 class Views:
     photographs: list[Framed]
     chances: Array
+    cuttings: Cuttings
 
     @classmethod
     def of(cls, photographs: list[Framed]) -> "Views":
@@ -49,13 +52,16 @@ class Views:
             healthy_share = max(least_healthy, chances[own & well].sum() / chances[own].sum())
             for part, its_share in ((own & well, healthy_share), (own & ~well, 1 - healthy_share)):
                 chances[part] *= share * its_share / max(chances[part].sum(), 1)
-        return cls(photographs, chances / chances.sum())
+        return cls(photographs, chances / chances.sum(), Cuttings.load())
 
     def draw(self, rng: Random) -> Example:
         photograph = self.photographs[rng.choice(len(self.photographs), p=self.chances)]
         view = _view(rng)
         rgb = warp(photograph.rgb, view, _SIDE_PX)
         mask = warp(cv2.cvtColor(photograph.rgb, cv2.COLOR_RGB2GRAY) > 0, view, _SIDE_PX)
+        sample = photograph.sample
+        if sample.dataset != "blanks" and healthy(sample) and rng.random() < _PLANTED_SHARE_OF_HEALTHY:
+            rgb, sample = self.cuttings.plant(rng, rgb), PLANTED
         if rng.random() < 0.3:
             # Many cameras cut off the top and the bottom.
             cut = round(_SIDE_PX * rng.uniform(0.02, 0.12))
@@ -65,7 +71,7 @@ class Views:
         if rng.random() < 0.1:
             rgb = augmentation.lose_resolution(rng, rgb)
         rgb = augmentation.resample(rng, augmentation.recolour(rng, rgb, strength=0.8), strength=0.5)
-        return network_input(rgb, mask), *targets(photograph.sample)
+        return network_input(rgb, mask), *targets(sample)
 
 
 def _diseases(photograph: Framed) -> list[str]:
