@@ -5,10 +5,10 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
+from store.clinic_order import IS_DUE, NOW, clinics_in_turn, note_turn
 from store.database import upsert
 from store.records import RECORD_COLUMNS, Lane, Record, get_record
 from store.tables import now, records, workers
-from store.turns import IS_DUE, NOW, clinics_in_turn, note_turn
 
 _MOST_URGENT = (
     sa.select(records.c.id)

@@ -239,7 +239,7 @@ workers = sa.Table(
     sa.Column("alive_until", Moment, nullable=False),
 )
 
-# When each clinic last got a worker of each lane. See `store.turns`.
+# When each clinic last got a worker of each lane. See `store.clinic_order`.
 turns = sa.Table(
     "turns",
     metadata,

@@ -27,8 +27,8 @@ class Scene:
     disc: Array
     pixel_spacing_um: float | None = None
     camera_inverts: bool = False
-    turns: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(0), init=False, repr=False)
-    """Whoever runs analyses side by side adds some. One that waits for another's work gives its turn up meanwhile."""
+    free_slots: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(0), init=False, repr=False)
+    """Whoever runs analyses side by side adds some. One that waits for another's work gives its slot up meanwhile."""
     _locks: dict[object, threading.Lock] = field(default_factory=dict, init=False, repr=False)
     _shared: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
@@ -49,9 +49,9 @@ def once_per_scene(work: Callable[[Scene], Shared]) -> Callable[[Scene], Shared]
     def shared(scene: Scene) -> Shared:
         lock = scene._locks.setdefault(work, threading.Lock())
         if not lock.acquire(blocking=False):
-            scene.turns.release()
+            scene.free_slots.release()
             lock.acquire()
-            scene.turns.acquire()
+            scene.free_slots.acquire()
         try:
             if work not in scene._shared:
                 scene._shared[work] = work(scene)

@@ -120,7 +120,7 @@ def examine(
     wanted = _wanted(assessed.result, options)
     scene = scene_of(upload, options, assessed)
     runs: dict[str, _Run] = {}
-    scene.turns.release(_AT_ONCE)
+    scene.free_slots.release(_AT_ONCE)
     with ThreadPoolExecutor(len(SECOND_STAGE)) as threads:
         for analysis in _with_needs(wanted):
             task = Task(options.chosen_for(analysis), {}, spectral_model)
@@ -164,7 +164,7 @@ def _run(analysis: Analysis[Any], scene: Scene, task: Task, needed: list[_Run]) 
     earlier = [run.result() for run in needed]
     task = replace(task, needed={name: file for _, files in earlier for name, file in files.items()})
     try:
-        with scene.turns:
+        with scene.free_slots:
             section, files = analysis.run(scene, task)
     except AnalysisError:
         raise

@@ -13,7 +13,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from clinical.scope import require_for
 from service.http.audit_log import AuditLog
 from service.http.cookies import session_secret
-from service.http.limits import RateLimit, Slots, Turns
+from service.http.limits import ClinicThreads, RateLimit, Slots
 from service.http.reader import Reader
 from service.http.roles import require_role
 from service.http.waiting import Watcher
@@ -48,10 +48,10 @@ class Shared:
         self.rate = RateLimit(store.settings.max_requests_per_s)
         self.uploads = Slots(store.settings.max_uploads, "uploads")
         self.large_downloads = Slots(store.settings.max_large_downloads, "large downloads")
-        self.drawing = Turns(store.settings.max_drawings)
-        self.fetching = Turns(store.settings.max_large_downloads)
-        self.streaming = Turns(store.settings.max_drawings)
-        self.signing_in = Turns(_SIGN_INS_AT_ONCE)
+        self.drawing = ClinicThreads(store.settings.max_drawings)
+        self.fetching = ClinicThreads(store.settings.max_large_downloads)
+        self.streaming = ClinicThreads(store.settings.max_drawings)
+        self.signing_in = ClinicThreads(_SIGN_INS_AT_ONCE)
 
 
 def shared_of(request: Request) -> Shared:

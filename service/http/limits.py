@@ -52,7 +52,7 @@ class Slots:
             self._held[clinic] -= 1
 
 
-class Turns:
+class ClinicThreads:
     """Threads for heavy work. A clinic's requests queue among themselves, and always leave one thread to the others."""
 
     def __init__(self, per_clinic: int) -> None:

@@ -110,7 +110,7 @@ def cross_validate(bank: list[Array], sources: list[Source]) -> None:
 def main(validate: bool = False, judge_only: bool = False) -> None:
     """Train and export. `--validate` also finds the retake boundary for `core.analyses.quality.network`.
 
-    `--judge-only` keeps the exported statistics, on which `training.looks` rests too.
+    `--judge-only` keeps the exported statistics, on which `training.unusual_pictures` rests too.
     """
     sources = load_sources()
     examples = Examples(sources, load_everyday_pictures(held_out=False))

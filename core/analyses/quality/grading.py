@@ -4,7 +4,7 @@ import math
 
 from core.analyses.anatomy.result import Anatomy
 from core.analyses.intent import Intent
-from core.analyses.quality import looks, network
+from core.analyses.quality import network, unusual_pictures
 from core.analyses.quality.network import Reading
 from core.analyses.quality.reasons import DISC_AT_RIM, reason
 from core.analyses.quality.recognition import Recognised
@@ -22,7 +22,7 @@ _OFF_CENTRE_RADII = 0.5
 def grade(picture: Recognised, frame: Frame, anatomy: Anatomy, intent: Intent, *, method: str) -> Quality:
     """The network gives the faults and the quadrants under either method; the method gives the score."""
     kind, reading = picture.kind, picture.reading
-    version = weights_version(f"{network.STATISTICS}.onnx", f"{network.JUDGE}.onnx", looks.WEIGHTS_FILE)
+    version = weights_version(f"{network.STATISTICS}.onnx", f"{network.JUDGE}.onnx", unusual_pictures.WEIGHTS_FILE)
     quadrants = None
     if kind != "fundus":
         wanted = kind == "external" and intent.field == "external"

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from core.analyses.quality.lighting import lighting_faults
-from core.analyses.quality.looks import Look, looks_of
 from core.analyses.quality.reasons import FAULTS, UNGRADABLE, Fault
+from core.analyses.quality.unusual_pictures import Oddity, oddities_of
 from core.imaging.frame import Frame
 from core.networks import run_network
 from core.values import Array, Kind
@@ -38,7 +38,7 @@ class Reading:
     quadrants: tuple[float, ...]
     faults: dict[Fault, float]
     kinds: dict[Kind, float]
-    looks: frozenset[Look]
+    oddities: frozenset[Oddity]
 
     @property
     def is_fundus(self) -> bool:
@@ -81,5 +81,5 @@ def read(frame: Frame, *, ignoring: Container[Fault] = ()) -> Reading:
         quadrants=tuple(np.interp(quadrants[(0, 0, 1, 1), (0, 1, 1, 0)], _OUTPUTS, _SCORES).tolist()),
         faults=severities,
         kinds=dict(zip(KINDS, np.exp(kinds - np.logaddexp.reduce(kinds)).tolist(), strict=True)),
-        looks=looks_of(mirrored.values()),
+        oddities=oddities_of(mirrored.values()),
     )

@@ -32,13 +32,13 @@ class Recognised:
 
 def recognise(photograph: Photograph, frame: Frame, intent: Intent) -> Recognised:
     reading, light = network.read(frame), photograph.light
-    if light in ("grey", "red-free") and "angiography" in reading.looks:
+    if light in ("grey", "red-free") and "angiography" in reading.oddities:
         light = "angiography"
     kind = _kind(reading, intent, light)
     unsuitable: Unsuitable | None = None
-    if "several_eyes" in reading.looks or (kind == "fundus" and _shows_another_retina(photograph, frame)):
+    if "several_eyes" in reading.oddities or (kind == "fundus" and _shows_another_retina(photograph, frame)):
         kind, unsuitable = "fundus", "several_eyes"
-    elif kind == "fundus" and light == "colour" and "false_colour" in reading.looks:
+    elif kind == "fundus" and light == "colour" and "false_colour" in reading.oddities:
         unsuitable = "false_colour"
     return Recognised(kind, light, unsuitable, _read_angiogram(frame) if light == "angiography" else reading)
 
@@ -57,7 +57,7 @@ def _shows_another_retina(photograph: Photograph, frame: Frame) -> bool:
     if other is None:
         return False
     reading = network.read(prepare_frame(photograph, network.SIDE_PX, other))
-    return reading.is_fundus or "angiography" in reading.looks
+    return reading.is_fundus or "angiography" in reading.oddities
 
 
 def _read_angiogram(frame: Frame) -> Reading:

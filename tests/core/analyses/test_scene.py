@@ -6,7 +6,7 @@ from core.analyses.scene import Scene, once_per_scene
 
 def test_an_analysis_that_waits_for_shared_work_lets_another_run():
     scene, begun, other_ran, calls = Scene(None, None, None, None), threading.Event(), threading.Event(), []
-    scene.turns.release(2)
+    scene.free_slots.release(2)
 
     @once_per_scene
     def shared(_):
@@ -14,7 +14,7 @@ def test_an_analysis_that_waits_for_shared_work_lets_another_run():
         return other_ran.wait(60)
 
     def waiting():
-        with scene.turns:
+        with scene.free_slots:
             holds_turn.release()
             return shared(scene)
 
@@ -22,6 +22,6 @@ def test_an_analysis_that_waits_for_shared_work_lets_another_run():
     with ThreadPoolExecutor(2) as threads:
         both = [threads.submit(waiting) for _ in range(2)]
         assert holds_turn.acquire(timeout=60) and holds_turn.acquire(timeout=60) and begun.wait(60)
-        with scene.turns:
+        with scene.free_slots:
             other_ran.set()
     assert [each.result() for each in both] == [True, True] and len(calls) == 1

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 from starlette.requests import ClientDisconnect
 
-from service.http.limits import Turns
+from service.http.limits import ClinicThreads
 
 
 def test_a_clinics_queue_neither_holds_up_another_nor_runs_once_abandoned():
@@ -20,11 +20,11 @@ def test_a_clinics_queue_neither_holds_up_another_nor_runs_once_abandoned():
         assert release.wait(60)
 
     async def both_clinics():
-        turns, request = Turns(2), SimpleNamespace(is_disconnected=is_disconnected)
-        queue = asyncio.gather(*(turns.run("busy", draw, request) for _ in range(30)), return_exceptions=True)
+        threads, request = ClinicThreads(2), SimpleNamespace(is_disconnected=is_disconnected)
+        queue = asyncio.gather(*(threads.run("busy", draw, request) for _ in range(30)), return_exceptions=True)
         while len(begun) < 2:
             await asyncio.sleep(0.01)
-        await turns.run("other", release.set)
+        await threads.run("other", release.set)
         return await queue
 
     outcomes = asyncio.run(both_clinics())

@@ -1,4 +1,4 @@
-"""Features of train photographs as they are, and as simulated, each with its looks."""
+"""Features of train photographs as they are, and as simulated, each with its oddities."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from core.analyses.quality import looks, network
-from core.analyses.quality.looks import Look
+from core.analyses.quality import network, unusual_pictures
 from core.analyses.quality.reasons import FAULTS
+from core.analyses.quality.unusual_pictures import Oddity
 from core.imaging.field_of_view import find_field_of_view
 from core.imaging.frame import Frame, prepare_frame
 from core.imaging.light import in_its_light
@@ -19,9 +19,9 @@ from core.values import Array
 from training.common.augmentation import Random, recolour, resample
 from training.common.datasets import FOLDS, Sample, samples
 from training.common.degradations import degrade
-from training.looks import simulation
 from training.quality import non_fundus
 from training.quality.sources import load_everyday_pictures
+from training.unusual_pictures import simulation
 
 _SIDE_PX = 384
 _PHOTOGRAPHS = {
@@ -39,7 +39,7 @@ class Example:
 
     features: Array
     kind: str
-    looks: tuple[Look, ...]
+    oddities: tuple[Oddity, ...]
     is_colour: bool
     dataset: str
     fold: int
@@ -72,7 +72,7 @@ def draw_pairs() -> Iterator[Example]:
             yield _example(strip, "lone eye", (), dataset, sample.fold)
 
 
-def _variants(rng: Random, sample: Sample, recent: Sequence[Frame]) -> Iterator[tuple[Array, str, tuple[Look, ...]]]:
+def _variants(rng: Random, sample: Sample, recent: Sequence[Frame]) -> Iterator[tuple[Array, str, tuple[Oddity, ...]]]:
     """From the first of the `recent` frames; the others join it in a montage."""
     whole = recent[0]
     yield whole.rgb, "as taken", ()
@@ -137,8 +137,8 @@ def _other_picture(rng: Random, everyday: Sequence[Array]) -> Array:
     return cv2.merge([grey] * 3)
 
 
-def _example(pixels: Array, kind: str, its_looks: tuple[Look, ...], dataset: str, fold: int) -> Example:
+def _example(pixels: Array, kind: str, oddities: tuple[Oddity, ...], dataset: str, fold: int) -> Example:
     pixels, light = in_its_light(np.ascontiguousarray(pixels))
     frame = prepare_frame(Photograph.from_pixels(pixels), network.SIDE_PX)
     cells = network.statistics(network.network_input(frame.rgb, frame.mask))
-    return Example(looks.features(cells), kind, its_looks, light == "colour", dataset, fold)
+    return Example(unusual_pictures.features(cells), kind, oddities, light == "colour", dataset, fold)

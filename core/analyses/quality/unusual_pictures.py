@@ -10,15 +10,15 @@ import numpy as np
 from core.networks import WEIGHTS
 from core.values import Array
 
-WEIGHTS_FILE = "looks.npz"
+WEIGHTS_FILE = "unusual-pictures.npz"
 
-Look = Literal["several_eyes", "false_colour", "angiography"]
-LOOKS: tuple[Look, ...] = get_args(Look)
+Oddity = Literal["several_eyes", "false_colour", "angiography"]
+ODDITIES: tuple[Oddity, ...] = get_args(Oddity)
 
 
 @dataclass(frozen=True)
 class Head:
-    """(looks, features) `weights` and (looks,) `biases`, which put each look's boundary at zero."""
+    """(oddities, features) `weights` and (oddities,) `biases`, which put each oddity's boundary at zero."""
 
     weights: Array
     biases: Array
@@ -34,11 +34,11 @@ def features(cells: Array) -> Array:
     return np.asarray(np.sqrt(np.concatenate([mean, spread]).clip(0)))
 
 
-def looks_of(views: Iterable[Array]) -> frozenset[Look]:
-    """The looks of a picture, from the statistics of its views."""
+def oddities_of(views: Iterable[Array]) -> frozenset[Oddity]:
+    """The oddities of a picture, from the statistics of its views."""
     head = _head()
     margins = head.weights @ np.mean([features(cells) for cells in views], axis=0) + head.biases
-    return frozenset(look for look, margin in zip(LOOKS, margins, strict=True) if margin > 0)
+    return frozenset(oddity for oddity, margin in zip(ODDITIES, margins, strict=True) if margin > 0)
 
 
 @cache

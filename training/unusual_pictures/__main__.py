@@ -1,4 +1,4 @@
-"""Fits the head for several eyes, false colour and angiograms: `python -m training.looks`."""
+"""Fits the head for several eyes, false colour and angiograms: `python -m training.unusual_pictures`."""
 
 import pickle
 from collections.abc import Sequence
@@ -8,12 +8,12 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
-from core.analyses.quality import looks
-from core.analyses.quality.looks import LOOKS, Look
+from core.analyses.quality import unusual_pictures
+from core.analyses.quality.unusual_pictures import ODDITIES, Oddity
 from core.networks import WEIGHTS
 from core.values import Array
 from training.common.datasets import FOLDS, RUNS
-from training.looks.examples import Example, draw_examples
+from training.unusual_pictures.examples import Example, draw_examples
 
 _PENALTY = 0.02
 # The boundary lies where this share of the other pictures, real or simulated, is over it, and never below even odds.
@@ -21,16 +21,16 @@ _FALSE_ALARMS = 0.001
 
 
 def _examples() -> list[Example]:
-    path = RUNS / "looks-examples.pickle"
+    path = RUNS / "unusual-pictures-examples.pickle"
     if not path.exists():
         RUNS.mkdir(exist_ok=True)
         path.write_bytes(pickle.dumps(draw_examples()))
     return list(pickle.loads(path.read_bytes()))
 
 
-def _is_asked(example: Example, look: Look) -> bool:
-    """As in the verdict, which looks for false colour only in colour, and for an angiogram only without it."""
-    return {"false_colour": example.is_colour, "angiography": not example.is_colour}.get(look, True)
+def _is_asked(example: Example, oddity: Oddity) -> bool:
+    """As in the verdict, which checks for false colour only in colour, and for an angiogram only without it."""
+    return {"false_colour": example.is_colour, "angiography": not example.is_colour}.get(oddity, True)
 
 
 def _fit(features: Array, truth: Array) -> tuple[Array, float]:
@@ -41,12 +41,12 @@ def _fit(features: Array, truth: Array) -> tuple[Array, float]:
     return weights, float(model.intercept_[0] - weights @ scaler.mean_)
 
 
-def fit_look(look: Look, examples: Sequence[Example]) -> tuple[Array, float]:
+def fit_oddity(oddity: Oddity, examples: Sequence[Example]) -> tuple[Array, float]:
     """Fit on everything, with the boundary from the margins of patients whom each fold's head did not see."""
-    asked = [example for example in examples if _is_asked(example, look)]
+    asked = [example for example in examples if _is_asked(example, oddity)]
     features = np.array([example.features for example in asked], np.float32)
     truth, kinds, folds = map(
-        np.array, zip(*((look in each.looks, each.kind, each.fold) for each in asked), strict=True)
+        np.array, zip(*((oddity in each.oddities, each.kind, each.fold) for each in asked), strict=True)
     )
     margins = np.empty(len(asked))
     for unseen in (folds == fold for fold in range(FOLDS)):
@@ -56,16 +56,16 @@ def fit_look(look: Look, examples: Sequence[Example]) -> tuple[Array, float]:
     counts = (
         f"{kind} {np.sum(margins[kinds == kind] > boundary)}/{np.sum(kinds == kind)}" for kind in np.unique(kinds)
     )
-    print(f"{look}, cross-validated, over {boundary:.1f}: {'; '.join(counts)}")
+    print(f"{oddity}, cross-validated, over {boundary:.1f}: {'; '.join(counts)}")
     weights, bias = _fit(features, truth)
     return weights, bias - boundary
 
 
 def main() -> None:
     examples = _examples()
-    weights, biases = zip(*(fit_look(look, examples) for look in LOOKS), strict=True)
-    head = looks.Head(np.array(weights, np.float32), np.array(biases, np.float32))
-    np.savez(WEIGHTS / looks.WEIGHTS_FILE, **asdict(head))
+    weights, biases = zip(*(fit_oddity(oddity, examples) for oddity in ODDITIES), strict=True)
+    head = unusual_pictures.Head(np.array(weights, np.float32), np.array(biases, np.float32))
+    np.savez(WEIGHTS / unusual_pictures.WEIGHTS_FILE, **asdict(head))
 
 
 if __name__ == "__main__":
