@@ -27,7 +27,7 @@ Lane = Literal["analysis", "transfer", "training"]
 
 
 class Urgency(IntEnum):
-    """Of a clinic's work in a lane the lowest goes first, and among equals the oldest. See also `store.clinic_order`."""
+    """Of a clinic's work in a lane the lowest goes first, and among equals the oldest. See `store.clinic_order`."""
 
     VERDICT = 10
     TRIAGE = 15

@@ -10,7 +10,7 @@ import pytest
 @pytest.fixture(scope="session")
 def service(tmp_path_factory):
     """The default deployment, shared by all tests: leave it running."""
-    from tests.kit.programs import Service
+    from testkit.programs import Service
 
     with Service(tmp_path_factory.mktemp("service"), log_level="DEBUG") as running:
         yield running
@@ -19,12 +19,12 @@ def service(tmp_path_factory):
 @pytest.fixture(scope="session")
 def with_toy_analysis(tmp_path_factory):
     """The service, run from a copy of the source that has one more folder and one more line."""
-    from tests.kit.programs import Service
+    from testkit.programs import Service
 
     product, root = Path(__file__).parents[1], tmp_path_factory.mktemp("source")
     for package in ("core", "store", "clinical", "worker", "service"):
         shutil.copytree(product / package, root / package)
-    shutil.copytree(product / "tests/kit/toy_analysis", root / "core/analyses/highlights")
+    shutil.copytree(product / "testkit/toy_analysis", root / "core/analyses/highlights")
     catalogue = root / "core/pipeline/catalogue.py"
     catalogue.write_text(catalogue.read_text().replace('    "spectral",\n', '    "spectral",\n    "highlights",\n'))
     with Service(root, environment={"PYTHONPATH": str(root), "PYTHONSAFEPATH": "1"}) as running:
@@ -67,8 +67,8 @@ def store(tmp_path, clinic):
 
 @pytest.fixture(scope="session")
 def postgres(tmp_path_factory):
-    from tests.kit.servers import Postgres, postgres_program
-    from tests.kit.support import require_program
+    from testkit.servers import Postgres, postgres_program
+    from testkit.support import require_program
 
     require_program(postgres_program("postgres"))
     with Postgres(tmp_path_factory.mktemp("postgres")) as server:
@@ -77,8 +77,8 @@ def postgres(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def redis(tmp_path_factory):
-    from tests.kit.servers import Redis
-    from tests.kit.support import require_program
+    from testkit.servers import Redis
+    from testkit.support import require_program
 
     require_program("redis-server")
     with Redis(tmp_path_factory.mktemp("redis")) as server:
@@ -87,8 +87,8 @@ def redis(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def s3(tmp_path_factory):
-    from tests.kit.servers import Seaweed
-    from tests.kit.support import require_program
+    from testkit.servers import Seaweed
+    from testkit.support import require_program
 
     require_program("weed")
     with Seaweed(tmp_path_factory.mktemp("s3")) as server, pytest.MonkeyPatch.context() as patch:
@@ -100,7 +100,7 @@ def s3(tmp_path_factory):
 @pytest.fixture(scope="session")
 def production(tmp_path_factory, postgres, redis, s3):
     """An API alone and a group of workers, on PostgreSQL, Redis and S3, with no disk in common."""
-    from tests.kit.deployments import production_on
+    from testkit.deployments import production_on
 
     with production_on(tmp_path_factory.mktemp("production"), postgres, redis, s3, groups=1) as deployment:
         yield deployment

@@ -13,8 +13,8 @@ from PIL import Image, ImageOps
 from skimage.data import retina
 
 from store.settings import Settings
-from tests.kit.programs import Service
-from tests.kit.support import require_program
+from testkit.programs import Service
+from testkit.support import require_program
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]

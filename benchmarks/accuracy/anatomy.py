@@ -3,27 +3,22 @@
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-import cv2
 import numpy as np
 
 from benchmarks.accuracy import figures
 from benchmarks.accuracy.running import analyse, analyse_pixels, verdict_of
 from core.analyses.anatomy.result import Anatomy
 from core.analyses.quality.analysis import METHOD
-from core.imaging.decoding import decode
-from core.imaging.field_of_view import find_field_of_view
 from core.pipeline.options import Options
 from core.pipeline.result import Result
 from core.screening.scoring import pixel_scores
 from core.values import Array, Point
 from training.common.datasets import Sample, samples
+from training.common.field_crops import field_crops
 from training.disc.__main__ import DISC_DATASETS
 
 _METHODS = tuple(METHOD.choices)
 _WHOLE_FIELDS = {"chase": "disc", "drishti": "disc", "idrid_landmarks": "macula"}
-# Crop centres as (along, across), in units of the way from the disc to the fovea.
-_CROPS = {"disc": (0, 0), "macula": (1, 0), "temporal": (1.65, 0), "other": (0.7, 0.85)}
-_CROP_RADIUS = 0.8
 
 
 def report() -> str:
@@ -92,22 +87,6 @@ def _eyes() -> Iterator[str]:
 def _macro_f1(truth: Array, found: Array) -> float:
     hits = [(truth == field, found == field) for field in np.unique(truth)]
     return float(np.mean([2 * (real & said).sum() / (real.sum() + said.sum()) for real, said in hits]))
-
-
-def field_crops(sample: Sample) -> Iterator[tuple[str, Array]]:
-    """Round crops of about 30 degrees, one of each field, placed by the graders' disc and fovea."""
-    photograph = decode(sample.path)
-    disc, fovea = (np.array([point.x, point.y]) for name in ("disc", "fovea") if (point := sample.point(name)))
-    axis = fovea - disc
-    normal = np.array([-axis[1], axis[0]])
-    fov = find_field_of_view(photograph)
-    radius = round(_CROP_RADIUS * float(np.hypot(*axis)))
-    aperture = cv2.circle(np.zeros((2 * radius + 20,) * 2, np.uint8), (radius + 10,) * 2, radius, 1, cv2.FILLED)
-    for field, (along, across) in _CROPS.items():
-        centres = [disc + along * axis + sign * across * normal for sign in (1, -1)]
-        centre = min(centres, key=lambda point: abs(point[1] - fov.y))
-        shift = np.column_stack([np.eye(2), radius + 10 - centre])
-        yield field, cv2.copyTo(cv2.warpAffine(photograph.pixels, shift, aperture.shape), aperture)
 
 
 def _field_row(method: str, pictures: str, pairs: Sequence[tuple[str, str | None]]) -> tuple[object, ...]:

@@ -19,7 +19,7 @@ from core.pipeline.options import Options
 from core.pipeline.running import ResultWithFiles, scene_of
 from core.screening.scoring import pixel_scores
 from core.values import Array
-from tests.kit import drawn_vessels as shapes
+from testkit import drawn_vessels as shapes
 from training.common.datasets import Sample, Split, in_parallel, samples, spread
 
 OPTIONS = Options(analyses=("vasculature",))

@@ -14,8 +14,8 @@ from benchmarks.faults.seclusion import no_connection
 from benchmarks.faults.soak import soak
 from benchmarks.faults.traffic import Finding
 from benchmarks.speed.measures import one_f_s
-from tests.kit.deployments import default_on, production_on
-from tests.kit.servers import Postgres, Redis, Seaweed
+from testkit.deployments import default_on, production_on
+from testkit.servers import Postgres, Redis, Seaweed
 
 
 def on_default(folder: Path) -> Iterator[Finding]:

@@ -13,8 +13,8 @@ import httpx
 
 from benchmarks.faults.crashes import victims_in
 from benchmarks.faults.traffic import Finding, Json, photograph
-from tests.kit.deployments import Deployment
-from tests.kit.programs import wait_until
+from testkit.deployments import Deployment
+from testkit.programs import wait_until
 
 _WAIT = {"Prefer": "wait=60"}
 

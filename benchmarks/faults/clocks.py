@@ -8,8 +8,8 @@ from pathlib import Path
 import httpx
 
 from benchmarks.faults.traffic import Finding, all_jobs, await_end, photograph, post
-from tests.kit.deployments import machine
-from tests.kit.servers import Postgres, Redis
+from testkit.deployments import machine
+from testkit.servers import Postgres, Redis
 
 FAKETIME = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
 

@@ -15,8 +15,8 @@ import httpx
 import psutil
 
 from benchmarks.faults.traffic import Finding, Json, all_jobs, await_end, metric, photograph, post_until_acknowledged
-from tests.kit.deployments import Deployment, role_process
-from tests.kit.programs import Program, Service, is_running, wait_until
+from testkit.deployments import Deployment, role_process
+from testkit.programs import Program, Service, is_running, wait_until
 
 _FULL_EVERY = 10
 _ALL_ANALYSES = "quality,vessels,exudates,drusen,spectral"

@@ -6,7 +6,7 @@ from collections import Counter
 import httpx
 
 from benchmarks.faults.traffic import Finding, all_jobs, await_end, dicom, photograph, post
-from tests.kit.deployments import Deployment
+from testkit.deployments import Deployment
 
 _SIDE = 160
 _UNCLEAR = {"internal_error", "worker_crashed", "time_limit"}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.faults.isolation import one_of_each
 from benchmarks.faults.traffic import Finding, await_end, photograph, post
-from tests.kit.deployments import Deployment
+from testkit.deployments import Deployment
 
 
 def generated_requests(deployment: Deployment, folder: Path, *, examples: int, seed: int = 0) -> Finding:

@@ -8,7 +8,7 @@ import httpx
 import numpy as np
 
 from benchmarks.faults.traffic import Finding, await_end, photograph, post
-from tests.kit.programs import Service
+from testkit.programs import Service
 
 
 def other_clinic(service: Service) -> Finding:

@@ -12,8 +12,8 @@ from pathlib import Path
 import httpx
 
 from benchmarks.faults.traffic import Finding, dicom, photograph, post
-from tests.kit.deployments import Deployment, role_process
-from tests.kit.programs import wait_until
+from testkit.deployments import Deployment, role_process
+from testkit.programs import wait_until
 
 _MEMORY_CAP_MB = 150
 

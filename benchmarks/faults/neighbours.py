@@ -15,9 +15,9 @@ from PIL import Image
 
 from benchmarks.faults.limits import peak_growth_mb
 from benchmarks.faults.traffic import Finding, Json, await_end, dicom, photograph, post
-from tests.kit.deployments import Deployment, role_process
-from tests.kit.listener import listening
-from tests.kit.programs import wait_until
+from testkit.deployments import Deployment, role_process
+from testkit.listener import listening
+from testkit.programs import wait_until
 
 _MOST_F = 2
 _MEMORY_CAP_MB = 800

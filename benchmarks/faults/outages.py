@@ -10,8 +10,8 @@ from pathlib import Path
 import httpx
 
 from benchmarks.faults.traffic import Finding, all_jobs, await_end, photograph, post
-from tests.kit.deployments import Deployment, default_on
-from tests.kit.programs import wait_until
+from testkit.deployments import Deployment, default_on
+from testkit.programs import wait_until
 
 
 def server_away(deployment: Deployment, part: str) -> Finding:

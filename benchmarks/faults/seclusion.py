@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.faults.traffic import Finding, await_end, dicom, photograph
-from tests.kit.programs import Service, without_network
+from testkit.programs import Service, without_network
 
 _ADDRESS = re.compile(r'sin6?_port=htons\((\d+)\).*?"([0-9a-f.:]+)"')
 _NAME_SERVICE_PORT = 53

@@ -2,7 +2,7 @@
 
 from benchmarks.faults.traffic import Finding, await_end, photograph, post
 from core.pipeline.options import Options
-from tests.kit.deployments import Deployment
+from testkit.deployments import Deployment
 
 _AT_ONCE = 4
 _FULL_EVERY = 50

@@ -13,7 +13,7 @@ import numpy as np
 import pydicom
 from PIL import Image
 
-from tests.kit.programs import wait_until
+from testkit.programs import wait_until
 
 Json = dict[str, Any]
 

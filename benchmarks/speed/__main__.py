@@ -19,9 +19,9 @@ from benchmarks.speed.measures import Row, one_f_s
 from benchmarks.speed.photographs import jpegs
 from benchmarks.speed.search import searching
 from benchmarks.speed.spectral import against_scikit_fuzzy, model_training
-from tests.kit.deployments import Deployment, production_on
-from tests.kit.programs import Service
-from tests.kit.servers import Postgres, Redis, Seaweed
+from testkit.deployments import Deployment, production_on
+from testkit.programs import Service
+from testkit.servers import Postgres, Redis, Seaweed
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from playwright.sync_api import Page, sync_playwright
 from benchmarks.speed import calls
 from benchmarks.speed.measures import Row, one_f_s, require
 from benchmarks.speed.photographs import jpegs, opened, saved
-from tests.kit.browsers import PATIENCE_MS, chromium
+from testkit.browsers import PATIENCE_MS, chromium
 
 _FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
 _LAST_REPLY_MS = "Math.max(...performance.getEntriesByType('resource').map((each) => each.responseEnd))"

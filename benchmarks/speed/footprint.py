@@ -20,8 +20,8 @@ from benchmarks.speed.photographs import jpegs, sixteen_bit_tiff
 from core.networks import WEIGHTS
 from store.store import Store
 from store.tables import records
-from tests.kit.deployments import Deployment, role_process
-from tests.kit.programs import Service
+from testkit.deployments import Deployment, role_process
+from testkit.programs import Service
 
 _MB = 1e6
 _POLL_S = 2

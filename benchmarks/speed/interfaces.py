@@ -11,7 +11,7 @@ import httpx
 from benchmarks.speed import calls
 from benchmarks.speed.measures import Row, median_f, require, timed_f
 from benchmarks.speed.photographs import as_dicom, jpegs
-from tests.kit.programs import Service
+from testkit.programs import Service
 from training.common.datasets import samples
 
 

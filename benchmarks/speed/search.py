@@ -17,8 +17,8 @@ from store.sites import add_site
 from store.store import Store
 from store.tables import patients, records, worklist
 from store.worklist import findings_text, place_in_queue
-from tests.kit.programs import Service
-from tests.kit.support import retina_jpeg
+from testkit.programs import Service
+from testkit.support import retina_jpeg
 
 EXAMS = 200_000
 _SITES = 50

@@ -2,7 +2,7 @@ import uuid
 
 import pytest
 
-from tests.kit.scripted import Scripted, api_on
+from testkit.scripted import Scripted, api_on
 
 
 @pytest.fixture(scope="module", params=["sqlite", "postgresql"])

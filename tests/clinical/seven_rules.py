@@ -5,7 +5,7 @@ import itertools
 from hypothesis.stateful import RuleBasedStateMachine, invariant
 
 from store.tables import records
-from tests.kit.programme import address
+from testkit.programme import address
 
 RANKS = {"urgent": 0, "refer": 1, "borderline": 2, "ungradable": 3, None: 3, "routine": 4}
 PERSONAL = ("patient_name", "birth_date", "sex", "accession")

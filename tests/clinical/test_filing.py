@@ -8,9 +8,9 @@ import pytest
 from store import backup
 from store.store import Store
 from store.tables import records, reviews
-from tests.kit.made_visits import pages_of
-from tests.kit.programme import address, instance
-from tests.kit.scripted import both_eyes, photograph
+from testkit.made_visits import pages_of
+from testkit.programme import address, instance
+from testkit.scripted import both_eyes, photograph
 
 DETAILS = {"patient_name": "Núñez, José", "birth_date": "1960-01-02", "sex": "male", "accession": "A1", "referrer": "R"}
 

@@ -11,10 +11,10 @@ from clinical.reading import release_second_readings
 from core.exports.report.visit import Grades
 from store.records import get_record
 from store.tables import holds, now
-from tests.kit.listener import listening
-from tests.kit.made_visits import pages_of
-from tests.kit.programme import address
-from tests.kit.scripted import photograph
+from testkit.listener import listening
+from testkit.made_visits import pages_of
+from testkit.programme import address
+from testkit.scripted import photograph
 from worker.reports import open_issued
 
 

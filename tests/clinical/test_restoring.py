@@ -12,8 +12,8 @@ from store.errors import RefusedError
 from store.settings import Settings
 from store.store import Store
 from store.tables import metadata
-from tests.kit.programme import address
-from tests.kit.scripted import Scripted, api_on
+from testkit.programme import address
+from testkit.scripted import Scripted, api_on
 
 
 def rows_of(store):

@@ -23,10 +23,10 @@ from clinical.reading import release_second_readings
 from store import backup
 from store.store import Store
 from store.tables import metadata, records
+from testkit.ageing import expire
+from testkit.programme import address, instance
+from testkit.scripted import Scripted, both_eyes, photograph
 from tests.clinical.seven_rules import PERSONAL, RANKS, Watched, standing_reviews, triage_of, warned, worst
-from tests.kit.ageing import expire
-from tests.kit.programme import address, instance
-from tests.kit.scripted import Scripted, both_eyes, photograph
 
 SEQUENCES = int(os.environ.get("FUNDUSIGHT_SEQUENCES", 8))
 MOST_PHOTOGRAPHS = 4

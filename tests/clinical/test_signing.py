@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.kit.ageing import expire
-from tests.kit.programme import address, instance
-from tests.kit.scripted import both_eyes, photograph
+from testkit.ageing import expire
+from testkit.programme import address, instance
+from testkit.scripted import both_eyes, photograph
 
 QUEUE = {"reviewed": False, "order": "worst"}
 

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from tests.kit.listener import listening
-from tests.kit.programme import UIDS, address, instance
-from tests.kit.scripted import photograph
+from testkit.listener import listening
+from testkit.programme import UIDS, address, instance
+from testkit.scripted import photograph
 
 
 @pytest.fixture

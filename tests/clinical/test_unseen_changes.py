@@ -10,10 +10,10 @@ import pytest
 from clinical.reading import release_second_readings
 from store.access_tables import keys
 from store.tables import now
-from tests.kit.listener import listening
-from tests.kit.programme import address
-from tests.kit.scripted import photograph
-from tests.kit.transfers import drop_transfers, transfer
+from testkit.listener import listening
+from testkit.programme import address
+from testkit.scripted import photograph
+from testkit.transfers import drop_transfers, transfer
 
 DETACHED = {"left": {"findings": ["detachment"]}}
 SEVERE = {"left": {"retinopathy_grade": 3}}

@@ -3,9 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
+from testkit.browsers import PATIENCE_MS, chromium
+from testkit.support import require_program
 from tests.console.driving import sign_in
-from tests.kit.browsers import PATIENCE_MS, chromium
-from tests.kit.support import require_program
 
 
 # Not for the whole session: Playwright holds the thread's event loop while it runs.

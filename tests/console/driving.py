@@ -11,10 +11,10 @@ from playwright.sync_api import Error as PlaywrightError
 from playwright.sync_api import expect
 from skimage.data import retina
 
-from tests.kit.exudative import exudative_retina
-from tests.kit.made_retinas import jpeg
-from tests.kit.programs import wait_until
-from tests.kit.support import finished, post_job, retina_jpeg
+from testkit.exudative import exudative_retina
+from testkit.made_retinas import jpeg
+from testkit.programs import wait_until
+from testkit.support import finished, post_job, retina_jpeg
 
 MARKUP = '<img src=x onerror="alert(1)">'
 

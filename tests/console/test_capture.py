@@ -4,6 +4,8 @@ import numpy as np
 from playwright.sync_api import expect
 from skimage.data import retina
 
+from testkit.made_dicom import related
+from testkit.programme import UIDS, instance
 from tests.console.driving import (
     MARKUP,
     announcements,
@@ -28,8 +30,6 @@ from tests.console.driving import (
     until,
     verdict,
 )
-from tests.kit.made_dicom import related
-from tests.kit.programme import UIDS, instance
 
 
 def field(page, name):

@@ -5,12 +5,12 @@ import pytest
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 
+from testkit.browsers import firefox
+from testkit.made_retinas import decoded
+from testkit.made_visits import pages_of
+from testkit.programs import wait_until
+from testkit.support import require_program
 from tests.console.driving import exudative_jpeg, key_of, right_jpeg, stored_visits
-from tests.kit.browsers import firefox
-from tests.kit.made_retinas import decoded
-from tests.kit.made_visits import pages_of
-from tests.kit.programs import wait_until
-from tests.kit.support import require_program
 
 
 @pytest.fixture

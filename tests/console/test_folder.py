@@ -3,6 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from testkit.browsers import CHROMIUM_FLAGS, PATIENCE_MS
+from testkit.support import require_program
 from tests.console.driving import (
     blurred_jpeg,
     button,
@@ -14,8 +16,6 @@ from tests.console.driving import (
     sign_in,
     stored_visits,
 )
-from tests.kit.browsers import CHROMIUM_FLAGS, PATIENCE_MS
-from tests.kit.support import require_program
 
 _WRITE = """async ([path, bytes]) => {
     let folder = await showDirectoryPicker();

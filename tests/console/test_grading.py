@@ -5,6 +5,8 @@ import re
 from playwright.sync_api import expect
 from skimage.data import retina
 
+from testkit.programs import wait_until
+from testkit.support import finished
 from tests.console.driving import (
     MARKUP,
     announcements,
@@ -29,8 +31,6 @@ from tests.console.driving import (
     title,
     type_keys,
 )
-from tests.kit.programs import wait_until
-from tests.kit.support import finished
 
 
 def test_the_previous_visit_stands_beside_this_one_and_moves_with_it(grader, client):

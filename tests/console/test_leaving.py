@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from testkit.programme import UIDS, instance
 from tests.console.driving import (
     announcements,
     answer,
@@ -23,7 +24,6 @@ from tests.console.driving import (
     title,
     verdict,
 )
-from tests.kit.programme import UIDS, instance
 
 
 @pytest.fixture

@@ -6,6 +6,9 @@ import numpy as np
 from playwright.sync_api import expect
 from skimage.data import retina
 
+from testkit.exudative import exudative_retina
+from testkit.made_retinas import jpeg, other_eye, photographed
+from testkit.support import finished, post_job
 from tests.console.driving import (
     MARKUP,
     button,
@@ -23,9 +26,6 @@ from tests.console.driving import (
     title,
     until,
 )
-from tests.kit.exudative import exudative_retina
-from tests.kit.made_retinas import jpeg, other_eye, photographed
-from tests.kit.support import finished, post_job
 
 
 def test_the_queue_is_filtered_and_keeps_its_filters(page, client):

@@ -5,6 +5,7 @@ import re
 import numpy as np
 from playwright.sync_api import expect
 
+from testkit.made_visits import pages_of
 from tests.console.driving import (
     announcements,
     button,
@@ -25,7 +26,6 @@ from tests.console.driving import (
     until,
     verdict,
 )
-from tests.kit.made_visits import pages_of
 
 
 def test_a_patient_is_photographed(stranger, client, service, clinic):

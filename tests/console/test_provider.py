@@ -7,9 +7,9 @@ from store.clinics import update_clinic
 from store.people import add_person
 from store.sessions import set_login
 from store.store import Store
+from testkit.browsers import PATIENCE_MS
+from testkit.node import OpenIdServer
 from tests.console.driving import button, drop, grey_jpeg, instruction, link, patient_box, stored_visits
-from tests.kit.browsers import PATIENCE_MS
-from tests.kit.node import OpenIdServer
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
+from testkit.support import finished, post_job
 from tests.console.driving import (
     button,
     exudative_jpeg,
@@ -16,7 +17,6 @@ from tests.console.driving import (
     restate,
     title,
 )
-from tests.kit.support import finished, post_job
 
 
 def test_photographs_are_found_by_patient_and_their_runs_told_apart(page, client):

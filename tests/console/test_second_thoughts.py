@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from store.clinics import update_clinic
 from store.sites import add_site
 from store.store import Store
+from testkit.support import finished, post_job
 from tests.console.driving import (
     announcements,
     answer,
@@ -29,7 +30,6 @@ from tests.console.driving import (
     type_keys,
     until,
 )
-from tests.kit.support import finished, post_job
 
 
 @pytest.mark.parametrize(("key", "due_on"), [("r", "2031-01-02"), ("u", None)])

@@ -10,6 +10,11 @@ from PIL import Image
 from playwright.sync_api import expect
 from skimage.data import retina
 
+from testkit.exudative import exudative_retina
+from testkit.made_dicom import file_bytes, photograph_dataset
+from testkit.made_retinas import SOFT_DRUSEN, decoded, jpeg, with_drusen
+from testkit.programs import wait_until
+from testkit.support import finished, post_job, retina_jpeg
 from tests.console.driving import (
     announcements,
     answer,
@@ -34,11 +39,6 @@ from tests.console.driving import (
     title,
     until,
 )
-from tests.kit.exudative import exudative_retina
-from tests.kit.made_dicom import file_bytes, photograph_dataset
-from tests.kit.made_retinas import SOFT_DRUSEN, decoded, jpeg, with_drusen
-from tests.kit.programs import wait_until
-from tests.kit.support import finished, post_job, retina_jpeg
 
 
 def marks_centre(page):

@@ -4,7 +4,7 @@ import polib
 import pytest
 
 from core.language import ENGLISH, FOLDER, LANGUAGES, Language, language, read_catalogue
-from tests.kit.catalogues import sentences, terms
+from testkit.catalogues import sentences, terms
 
 
 def gaps(text):

@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.kit.made_dicom import related
-from tests.kit.made_visits import pages_of
-from tests.kit.programme import instance
-from tests.kit.programs import Service
-from tests.kit.support import WAIT, finished
+from testkit.made_dicom import related
+from testkit.made_visits import pages_of
+from testkit.programme import instance
+from testkit.programs import Service
+from testkit.support import WAIT, finished
 from tests.releases.upgrading import as_far_as, unpack
 
 RELEASE = Path(__file__).parent / "0.1.0"

@@ -16,8 +16,8 @@ from service.app import create_app
 from store.database import SQLITE_FILE
 from store.settings import Settings
 from store.store import Store
-from tests.kit.made_visits import pages_of
-from tests.kit.programme import UIDS, Programme, address, instance
+from testkit.made_visits import pages_of
+from testkit.programme import UIDS, Programme, address, instance
 from tests.releases.upgrading import as_far_as, unpack
 
 TOLD = json.loads((Path(__file__).parent / "0.2.0" / "replies.json").read_text())

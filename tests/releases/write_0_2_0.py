@@ -16,13 +16,13 @@ from pathlib import Path
 import numpy as np
 from fastapi.testclient import TestClient
 from skimage.data import retina
+from tests.kit.exudative import exudative_retina
+from tests.kit.made_retinas import jpeg, photographed
+from tests.kit.programme import UIDS, Programme, address, instance
 
 from service.app import create_app
 from store.settings import Settings
 from store.store import Store
-from tests.kit.exudative import exudative_retina
-from tests.kit.made_retinas import jpeg, photographed
-from tests.kit.programme import UIDS, Programme, address, instance
 
 SCREENING = "exudates,drusen,retinopathy,conditions"
 

@@ -6,8 +6,8 @@ from fastapi.testclient import TestClient
 from service.app import create_app
 from store.settings import Settings
 from store.store import Store
-from tests.kit.listener import listening
-from tests.kit.programme import Programme
+from testkit.listener import listening
+from testkit.programme import Programme
 
 
 @pytest.fixture(scope="session", params=["sqlite", "postgresql"])

@@ -6,11 +6,11 @@ import io
 import highdicom as hd
 import pydicom
 
-from tests.kit.dicom_checks import segments_of
-from tests.kit.made_dicom import file_bytes, jpeg_dataset
-from tests.kit.made_files import retina
-from tests.kit.made_retinas import decoded
-from tests.kit.support import finished, post_job, retina_jpeg
+from testkit.dicom_checks import segments_of
+from testkit.made_dicom import file_bytes, jpeg_dataset
+from testkit.made_files import retina
+from testkit.made_retinas import decoded
+from testkit.support import finished, post_job, retina_jpeg
 
 
 def test_it_reaches_the_result_and_every_export(with_toy_analysis, clinic):

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 from service.cli import app
 from store.errors import RefusedError
 from store.sites import add_site, settings_in_force
-from tests.kit.mllp_receiver import self_signed
+from testkit.mllp_receiver import self_signed
 
 
 @pytest.fixture

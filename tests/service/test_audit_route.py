@@ -1,6 +1,6 @@
 """The audit trail over HTTP."""
 
-from tests.kit.programme import Programme, address
+from testkit.programme import Programme, address
 
 
 def test_an_officer_sees_which_person_did_what_even_after_erasing_the_patient(programme):

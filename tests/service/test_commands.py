@@ -9,8 +9,8 @@ from pydicom.uid import ComprehensiveSRStorage
 from core.exports.table import write_csv
 from service.batch.analysing import COLUMNS
 from service.batch.finding import find_files
-from tests.kit.made_dicom import file_bytes, jpeg_dataset
-from tests.kit.support import post_job, retina_jpeg
+from testkit.made_dicom import file_bytes, jpeg_dataset
+from testkit.support import post_job, retina_jpeg
 
 
 def read_summary(path):

@@ -5,8 +5,8 @@ from clinical.comparisons import draft_comparison
 from clinical.fields import JobFields
 from clinical.jobs import draft_job
 from store.records import get_record
-from tests.kit.made_retinas import decoded, jpeg, photographed
-from tests.kit.support import finished, post_job, retina_jpeg
+from testkit.made_retinas import decoded, jpeg, photographed
+from testkit.support import finished, post_job, retina_jpeg
 from worker.runner import Runner
 from worker.wiring import KINDS
 

@@ -13,7 +13,7 @@ from service.cli import app
 from store.clinics import add_clinic, clinic_names
 from store.settings import Settings
 from store.store import Store
-from tests.kit.support import require_program
+from testkit.support import require_program
 
 
 def compose_config(TZ="America/Mexico_City", **passwords):  # noqa: N803

@@ -8,8 +8,8 @@ from pydicom import Dataset, dcmread
 
 from store.errors import RefusedError
 from store.records import get_record
-from tests.kit.made_visits import pages_of
-from tests.kit.programme import NOISE, UIDS, address, instance
+from testkit.made_visits import pages_of
+from testkit.programme import NOISE, UIDS, address, instance
 from worker.kinds.deliveries import deliver
 
 

@@ -17,10 +17,10 @@ from store.clinics import clinic_settings, update_clinic
 from store.errors import RefusedError
 from store.records import Urgency, list_records
 from store.tables import now
-from tests.kit.listener import listening, reply
-from tests.kit.made_dicom import file_bytes, jpeg_bytes, jpeg_dataset
-from tests.kit.programs import wait_until
-from tests.kit.support import WAIT, finished, post_job
+from testkit.listener import listening, reply
+from testkit.made_dicom import file_bytes, jpeg_bytes, jpeg_dataset
+from testkit.programs import wait_until
+from testkit.support import WAIT, finished, post_job
 from worker.kinds.attempts import delay_after
 from worker.remote.outbound import RemoteError
 from worker.runner import Runner

@@ -11,9 +11,9 @@ from clinical.instances import accept_instance
 from clinical.progress import cancel_visit
 from store.kinds import EXAM, JOB
 from store.records import children_of, get_record
-from tests.kit.made_retinas import retina
-from tests.kit.programme import instance
-from tests.kit.support import WAIT, finished, retina_jpeg
+from testkit.made_retinas import retina
+from testkit.programme import instance
+from testkit.support import WAIT, finished, retina_jpeg
 from worker.runner import Runner
 from worker.wiring import KINDS
 

@@ -9,8 +9,8 @@ from PIL import Image
 
 from store.clinics import update_clinic
 from store.sites import add_site
-from tests.kit.made_visits import pages_of
-from tests.kit.programme import NOISE, address, instance, left_eye
+from testkit.made_visits import pages_of
+from testkit.programme import NOISE, address, instance, left_eye
 
 
 def export(programme, exam):

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.kit.exudative import exudative_retina
-from tests.kit.support import finished, post_job
+from testkit.exudative import exudative_retina
+from testkit.support import finished, post_job
 
 TRIANGLE = {"polygon": [{"x": 600, "y": 400}, {"x": 640, "y": 400}, {"x": 600, "y": 430}]}
 

@@ -16,9 +16,9 @@ from benchmarks.faults.isolation import other_clinic
 from benchmarks.faults.traffic import await_end, photograph, post
 from store.records import get_record
 from store.store import Store
-from tests.kit.deployments import default_on, role_process
-from tests.kit.programs import Service, is_running, wait_until
-from tests.kit.servers import postgres_program
+from testkit.deployments import default_on, role_process
+from testkit.programs import Service, is_running, wait_until
+from testkit.servers import postgres_program
 
 
 @pytest.fixture(scope="module")

@@ -9,10 +9,10 @@ from clinical.retention import erase_expired
 from store.clinics import update_clinic
 from store.records import get_record
 from store.tables import now, records, reviews
-from tests.kit.listener import listening, reply
-from tests.kit.mllp_receiver import acknowledgement, receiving, summary_of
-from tests.kit.programme import UIDS, address, instance
-from tests.kit.transfers import deliveries_to, drop_transfers, transfer
+from testkit.listener import listening, reply
+from testkit.mllp_receiver import acknowledgement, receiving, summary_of
+from testkit.programme import UIDS, address, instance
+from testkit.transfers import deliveries_to, drop_transfers, transfer
 from worker.kinds.deliveries import deliver
 from worker.runner import MAX_CRASHES, Runner
 from worker.wiring import KINDS

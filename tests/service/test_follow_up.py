@@ -12,7 +12,7 @@ from clinical.retention import erase_expired
 from service.routes import worklist
 from store.sites import add_site, update_settings
 from store.tables import records, reviews
-from tests.kit.programme import address, left_eye
+from testkit.programme import address, left_eye
 
 DETACHED = {"left": {"findings": ["detachment"]}}
 

@@ -1,5 +1,5 @@
-from tests.kit.made_visits import pages_of
-from tests.kit.programme import address, left_eye
+from testkit.made_visits import pages_of
+from testkit.programme import address, left_eye
 
 
 def previous(programme, exam):

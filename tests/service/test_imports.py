@@ -11,8 +11,8 @@ from clinical.imports import ImportFields, draft_import
 from store.clinics import update_clinic
 from store.records import Urgency, get_record, list_records
 from store.tables import tallies
-from tests.kit.listener import listening, reply
-from tests.kit.made_dicom import file_bytes, jpeg_dataset, related
+from testkit.listener import listening, reply
+from testkit.made_dicom import file_bytes, jpeg_dataset, related
 from worker.kinds import imports, orthanc
 from worker.runner import MAX_CRASHES, Runner
 from worker.wiring import KINDS

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from service.routes.jobs import Job
-from tests.kit.support import WAIT, finished, post_job, retina_jpeg
+from testkit.support import WAIT, finished, post_job, retina_jpeg
 
 
 @pytest.fixture(params=["default", "production"])

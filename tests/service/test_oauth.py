@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from service.cli import app
 from store.clinics import clinic_settings
 from store.errors import RefusedError
-from tests.kit.listener import listening, reply
+from testkit.listener import listening, reply
 from worker.remote.dicomweb import Pacs
 from worker.remote.outbound import RemoteError
 

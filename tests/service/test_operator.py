@@ -12,7 +12,7 @@ from service.cli import app
 from store.backup import back_up
 from store.errors import RefusedError, StorageError
 from store.records import Draft
-from tests.kit.support import require_network_namespace
+from testkit.support import require_network_namespace
 
 
 class Nothing(BaseModel):

@@ -14,12 +14,12 @@ from typer.testing import CliRunner
 
 from service.cli import app
 from store.errors import RefusedError
-from tests.kit.dicom_checks import segments_of, validator_errors
-from tests.kit.made_dicom import file_bytes, jpeg_dataset
-from tests.kit.made_files import retina
-from tests.kit.orthanc import PASSWORD, Orthanc, documented, run_without_network
-from tests.kit.programs import Program, Service, free_port, wait_until
-from tests.kit.support import WAIT, finished
+from testkit.dicom_checks import segments_of, validator_errors
+from testkit.made_dicom import file_bytes, jpeg_dataset
+from testkit.made_files import retina
+from testkit.orthanc import PASSWORD, Orthanc, documented, run_without_network
+from testkit.programs import Program, Service, free_port, wait_until
+from testkit.support import WAIT, finished
 
 
 def test_round_trips_in_a_network_namespace():

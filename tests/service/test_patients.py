@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from store.errors import RefusedError
-from tests.kit.programme import Programme, address, instance, left_eye
+from testkit.programme import Programme, address, instance, left_eye
 
 
 def test_two_are_one_patient_only_on_the_same_identifier_and_issuer(programme):

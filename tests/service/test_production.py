@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from tests.kit.made_cubes import made_cube, save_npz
-from tests.kit.made_dicom import file_bytes, jpeg_dataset, related
-from tests.kit.support import finished, post_job, retina_jpeg
+from testkit.made_cubes import made_cube, save_npz
+from testkit.made_dicom import file_bytes, jpeg_dataset, related
+from testkit.support import finished, post_job, retina_jpeg
 
 
 @pytest.fixture

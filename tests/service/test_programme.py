@@ -18,14 +18,14 @@ import sqlalchemy as sa
 
 from store.store import Store
 from store.tables import metadata
-from tests.kit.dicom_checks import validator_errors
-from tests.kit.exudative import exudative_retina
-from tests.kit.made_dicom import jpeg_dataset
-from tests.kit.made_retinas import jpeg, retina
-from tests.kit.made_visits import Fhir, pages_of
-from tests.kit.orthanc import PASSWORD, Orthanc, run_without_network
-from tests.kit.programs import Service, wait_until
-from tests.kit.support import WAIT
+from testkit.dicom_checks import validator_errors
+from testkit.exudative import exudative_retina
+from testkit.made_dicom import jpeg_dataset
+from testkit.made_retinas import jpeg, retina
+from testkit.made_visits import Fhir, pages_of
+from testkit.orthanc import PASSWORD, Orthanc, run_without_network
+from testkit.programs import Service, wait_until
+from testkit.support import WAIT
 
 PATIENT, NAME, NOTE = "Ωμέγα-1042", "Проба^Жанна", "Exudates near the left fovea."
 QUEUE = {"reviewed": False, "order": "worst", "with_patients": True}

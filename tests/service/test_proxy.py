@@ -9,9 +9,9 @@ import httpx
 import numpy as np
 import pytest
 
-from tests.kit.made_dicom import file_bytes, jpeg_dataset, related
-from tests.kit.programs import Program, free_port
-from tests.kit.support import post_job, require_program, retina_jpeg
+from testkit.made_dicom import file_bytes, jpeg_dataset, related
+from testkit.programs import Program, free_port
+from testkit.support import post_job, require_program, retina_jpeg
 
 
 class Nginx(Program):

@@ -8,15 +8,15 @@ import httpx
 import psutil
 import pytest
 
-from tests.kit.deployments import default_on, role_process
-from tests.kit.fhir_server import FhirServer
-from tests.kit.listener import listening, reply
-from tests.kit.made_retinas import jpeg
-from tests.kit.made_visits import pages_of
-from tests.kit.mllp_receiver import parsed, receiving, self_signed, summary_of
-from tests.kit.programme import NOISE
-from tests.kit.programs import wait_until
-from tests.kit.support import finished
+from testkit.deployments import default_on, role_process
+from testkit.fhir_server import FhirServer
+from testkit.listener import listening, reply
+from testkit.made_retinas import jpeg
+from testkit.made_visits import pages_of
+from testkit.mllp_receiver import parsed, receiving, self_signed, summary_of
+from testkit.programme import NOISE
+from testkit.programs import wait_until
+from testkit.support import finished
 
 PROLIFERATIVE = {"left": {"retinopathy_grade": 4}}
 

@@ -8,13 +8,13 @@ import pytest
 
 from store.clinics import update_clinic
 from store.sites import add_site
-from tests.kit.dicom_checks import validator_errors
-from tests.kit.exudative import exudative_retina
-from tests.kit.listener import listening
-from tests.kit.made_retinas import jpeg, photographed, retina
-from tests.kit.made_visits import Fhir, pages_of
-from tests.kit.programme import address, instance, left_eye
-from tests.kit.transfers import deliveries_to, drop_transfers, transfer
+from testkit.dicom_checks import validator_errors
+from testkit.exudative import exudative_retina
+from testkit.listener import listening
+from testkit.made_retinas import jpeg, photographed, retina
+from testkit.made_visits import Fhir, pages_of
+from testkit.programme import address, instance, left_eye
+from testkit.transfers import deliveries_to, drop_transfers, transfer
 
 HEADER = {"PatientID": "P-7", "SpecificCharacterSet": "ISO_IR 192", "PatientName": "Δοκιμή^Жанна"}
 

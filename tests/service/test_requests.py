@@ -12,9 +12,9 @@ import pytest
 from benchmarks.faults.traffic import metric
 from service.http.limits import RateLimit
 from store.errors import RefusedError
-from tests.kit.made_cubes import made_cube, save_npz
-from tests.kit.programs import Service, wait_until
-from tests.kit.support import WAIT, post_job, retina_jpeg
+from testkit.made_cubes import made_cube, save_npz
+from testkit.programs import Service, wait_until
+from testkit.support import WAIT, post_job, retina_jpeg
 
 _BATCH_DEPTH = 'fundusight_queue_depth{queue="batch"}'
 _EDGE = {"Content-Type": "multipart/form-data; boundary=edge"}

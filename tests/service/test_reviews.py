@@ -6,9 +6,9 @@ import pytest
 from clinical.retention import erase_expired
 from store.store import Store
 from store.tables import now, records, reviews
-from tests.kit.exudative import exudative_retina
-from tests.kit.made_retinas import jpeg
-from tests.kit.programme import address, instance, left_eye
+from testkit.exudative import exudative_retina
+from testkit.made_retinas import jpeg
+from testkit.programme import address, instance, left_eye
 
 
 def events(exam):

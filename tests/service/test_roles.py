@@ -9,7 +9,7 @@ import pytest
 from service.http import roles
 from store.keys import Role
 from store.sites import add_site
-from tests.kit.programme import Programme, address
+from testkit.programme import Programme, address
 
 SENDING = {"/v1/jobs", "/v1/exams", "/v1/exams/{id}/images", "/dicomweb/studies", "/dicomweb/studies/{study}"}
 ITS_OWN = {

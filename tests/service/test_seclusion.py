@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from benchmarks.faults.seclusion import no_connection
-from tests.kit.support import require_network_namespace, require_program
+from testkit.support import require_network_namespace, require_program
 
 
 def test_a_whole_job_reaches_no_other_machine_and_leaves_no_stray_file(tmp_path):

@@ -4,8 +4,8 @@ import threading
 
 import pytest
 
-from tests.kit.listener import listening, reply
-from tests.kit.mllp_receiver import END, START, acknowledgement, receiving, self_signed
+from testkit.listener import listening, reply
+from testkit.mllp_receiver import END, START, acknowledgement, receiving, self_signed
 from worker.remote import mllp
 from worker.remote.fhir import FhirServer
 from worker.remote.outbound import RemoteError

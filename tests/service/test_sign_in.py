@@ -15,9 +15,9 @@ from store.access_tables import sessions
 from store.clinics import OpenIdProvider, update_clinic
 from store.errors import RefusedError
 from store.tables import now
-from tests.kit.node import OpenIdServer
-from tests.kit.programme import Programme
-from tests.kit.programs import free_port
+from testkit.node import OpenIdServer
+from testkit.programme import Programme
+from testkit.programs import free_port
 from worker.remote.outbound import RemoteError
 
 CONSOLE = "https://console.example.org"

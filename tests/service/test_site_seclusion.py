@@ -8,7 +8,7 @@ import pytest
 from pypdf import PdfReader
 
 from store.sites import add_site
-from tests.kit.programme import UIDS, address, instance, left_eye
+from testkit.programme import UIDS, address, instance, left_eye
 
 # Whatever the other site types begins so.
 THEIRS = "zebra"

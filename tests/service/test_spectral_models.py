@@ -13,10 +13,10 @@ from core.analyses.spectral.model import load_model, version_of
 from service.cli import app
 from store import leases
 from store.errors import RefusedError
-from tests.kit.made_cubes import NM, made_cube, save_envi, save_mat, save_npz
-from tests.kit.made_files import retina
-from tests.kit.programme import address, instance
-from tests.kit.support import finished, post_job
+from testkit.made_cubes import NM, made_cube, save_envi, save_mat, save_npz
+from testkit.made_files import retina
+from testkit.programme import address, instance
+from testkit.support import finished, post_job
 from worker.kinds.spectral_models import train_model
 
 

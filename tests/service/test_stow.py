@@ -10,10 +10,10 @@ from service.app import create_app
 from store.keys import create_key
 from store.settings import Settings
 from store.store import Store
-from tests.kit.made_dicom import file_bytes, jpeg_dataset, photograph_dataset, related
-from tests.kit.made_files import retina
-from tests.kit.programs import wait_until
-from tests.kit.support import finished, post_job
+from testkit.made_dicom import file_bytes, jpeg_dataset, photograph_dataset, related
+from testkit.made_files import retina
+from testkit.programs import wait_until
+from testkit.support import finished, post_job
 
 # No fundus, so that their jobs end with the verdict.
 PIXELS = np.random.default_rng(0).integers(256, size=(48, 64, 3), dtype=np.uint8)

@@ -5,7 +5,7 @@ import pytest
 from core.errors import AnalysisError
 from core.pipeline import running
 from core.pipeline.options import Options
-from tests.kit.programme import address, left_eye
+from testkit.programme import address, left_eye
 from worker.runner import Runner
 
 ANALYSES = "vessels,exudates,retinopathy,conditions"

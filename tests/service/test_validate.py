@@ -7,8 +7,8 @@ import pytest
 
 from core.exports.validation_page import validation_page
 from core.screening.calibration.validation import LabelledCase, validation_of
-from tests.kit.made_retinas import decoded, jpeg
-from tests.kit.programme import NOISE, left_eye
+from testkit.made_retinas import decoded, jpeg
+from testkit.programme import NOISE, left_eye
 
 LABELS = """Our archive;;;
 Image;Outcome;Patient;Camera

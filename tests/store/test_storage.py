@@ -6,7 +6,7 @@ import pytest
 from store import storage as storage_module
 from store.errors import StorageError
 from store.storage import FolderStorage, S3Storage
-from tests.kit.listener import slow_link
+from testkit.listener import slow_link
 
 
 @pytest.fixture(params=["folder", "s3"])

@@ -5,11 +5,11 @@ from dataclasses import asdict
 import cv2
 import numpy as np
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
-from benchmarks.accuracy.figures import auc
 from core.analyses.anatomy import disc_match, side_windows
 from core.analyses.quality import symmetry
 from core.analyses.vessels.skeleton import skeleton_among_lesions
@@ -64,7 +64,8 @@ def fit_grader(features: Array, grades: Array, patients: Array) -> symmetry.Grad
     knots = np.array([low, usable_from, _boundary(leanings[graded], grades[graded] > 1, balanced=True), high])
     retake = leanings < knots[1]
     print(
-        f"cross-validated: AUC {auc(grades > 0, leanings):.3f}, rejects retaken {retake[grades == 0].mean():.1%}, "
+        f"cross-validated: AUC {roc_auc_score(grades > 0, leanings):.3f}, "
+        f"rejects retaken {retake[grades == 0].mean():.1%}, "
         f"others accepted {1 - retake[grades > 0].mean():.1%}"
     )
     return symmetry.Grader(*_fit_machines(features, grades), knots)

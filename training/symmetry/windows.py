@@ -3,7 +3,6 @@
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.accuracy.anatomy import field_crops
 from core.analyses.anatomy.disc_match import SIDE_PX, Maps, best_match
 from core.analyses.anatomy.side_windows import signs_of_side
 from core.analyses.anatomy.template import is_disc
@@ -11,6 +10,7 @@ from core.imaging.frame import VERDICT_SIDE_PX, Frame, prepare_frame
 from core.imaging.photograph import Photograph
 from core.values import Array
 from training.common.datasets import Sample, samples, spread
+from training.common.field_crops import field_crops
 
 _MOST = {"odir": 170, "mexico": 140, "chase": 20, "idrid_landmarks": 25}
 _PENALTY = 0.03

@@ -17,8 +17,8 @@ from core.exports.table import result_cells
 from core.imaging.stored import load_layer
 from core.pipeline.options import Options
 from core.pipeline.result import Result
+from testkit.exudative import DISC, DISC_DIAMETER_PX
 from tests.core.analyses.test_exudates import scene_with
-from tests.kit.exudative import DISC, DISC_DIAMETER_PX
 
 ROWS, COLUMNS = np.indices((320, 320))
 

@@ -15,7 +15,7 @@ from core.analyses.lesions.drusen.pictures import draw_enhanced, draw_principal_
 from core.analyses.lesions.marks import Marks
 from core.imaging.stored import INSIDE, load_layer
 from core.pipeline.options import Options
-from tests.kit.made_retinas import SOFT_DRUSEN, decoded, jpeg, scene_of, with_drusen, with_drusen_found
+from testkit.made_retinas import SOFT_DRUSEN, decoded, jpeg, scene_of, with_drusen, with_drusen_found
 
 NOTHING = np.zeros((1024, 1024), bool)
 

@@ -23,7 +23,7 @@ from core.imaging.photograph import Photograph
 from core.imaging.stored import INSIDE, load_layer, spread
 from core.screening.scoring import lesion_scores
 from core.values import Point
-from tests.kit.exudative import DISC, DISC_DIAMETER_PX, FOVEA, exudative_retina
+from testkit.exudative import DISC, DISC_DIAMETER_PX, FOVEA, exudative_retina
 
 MADE = {"method": "test", "model_version": "1"}
 POOR = Quality(**MADE, score=2, grade=2, verdict="retake")

@@ -6,7 +6,7 @@ from core.analyses.anatomy.laser_scan import is_laser_scan
 from core.analyses.anatomy.network import find_anatomy
 from core.imaging.frame import VERDICT_SIDE_PX, prepare_frame
 from core.imaging.photograph import Photograph
-from tests.kit.made_files import retina
+from testkit.made_files import retina
 
 FLASH = retina(600, 600)
 FROM_THE_MIDDLE = np.hypot(*(np.indices((600, 600)) - 300)) / 300

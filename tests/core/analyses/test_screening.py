@@ -17,8 +17,8 @@ from core.analyses.evidence.spots import Spots
 from core.exports.catalogue import artifacts_of
 from core.pipeline.options import Options
 from core.screening.scoring import lesion_scores
+from testkit.bleeding import bleeding_retina
 from tests.core.analyses.test_exudates import scene_with
-from tests.kit.bleeding import bleeding_retina
 
 SCREENING = Options(analyses=(*LESIONS, "retinopathy", "conditions"))
 

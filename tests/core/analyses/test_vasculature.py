@@ -9,7 +9,7 @@ from core.analyses.vasculature.result import Tree
 from core.analyses.vasculature.settling import settle
 from core.analyses.vasculature.thinning import Skeleton
 from core.imaging.stored import INSIDE, load_layer, part_of, store_layer, store_part, to_levels
-from tests.kit.drawn_vessels import (
+from testkit.drawn_vessels import (
     ANGLES_DEG,
     ARTERY_WIDTHS_PX,
     COURSES,

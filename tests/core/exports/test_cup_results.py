@@ -16,10 +16,10 @@ from core.exports.report.fhir import write_fhir
 from core.exports.report.pdf import write_pdf
 from core.pipeline.options import Options
 from core.screening.comparison.figures import figure_changes
+from testkit.dicom_checks import segments_of, validator_errors
+from testkit.made_dicom import file_bytes, jpeg_dataset
+from testkit.made_visits import Fhir, pages_of, visit
 from tests.core.exports.test_vasculature_results import PIXELS, altered, draw
-from tests.kit.dicom_checks import segments_of, validator_errors
-from tests.kit.made_dicom import file_bytes, jpeg_dataset
-from tests.kit.made_visits import Fhir, pages_of, visit
 
 
 @pytest.fixture(scope="module")

@@ -21,9 +21,9 @@ from core.imaging.field_of_view import find_field_of_view
 from core.pipeline.analysed import AnalysedPhotograph
 from core.pipeline.options import Options
 from core.pipeline.result import Result
-from tests.kit.dicom_checks import segments_of, validator_errors
-from tests.kit.made_dicom import file_bytes, jpeg_dataset
-from tests.kit.made_files import retina
+from testkit.dicom_checks import segments_of, validator_errors
+from testkit.made_dicom import file_bytes, jpeg_dataset
+from testkit.made_files import retina
 
 # Neither a row nor a frame of bits fills whole bytes.
 PIXELS = retina(603, 597)

@@ -10,9 +10,9 @@ import pytest
 from core.exports.report.artifacts import FHIR, PDF, for_record
 from core.exports.report.visit import Filing, Grades, House, Withdrawal
 from core.screening.exams.result import Eyes
-from tests.kit.fhir_server import FhirServer
-from tests.kit.made_reports import SUBJECT, both_eyes, drawn, one_eyed
-from tests.kit.made_visits import TAKEN_AT, Fhir, signature
+from testkit.fhir_server import FhirServer
+from testkit.made_reports import SUBJECT, both_eyes, drawn, one_eyed
+from testkit.made_visits import TAKEN_AT, Fhir, signature
 
 PROLIFERATIVE = signature("urgent", note="New vessels.", grades={"left": Grades(4, True, findings=("detachment",))})
 CLEAR = signature(review_id="review_2", number=2, grades={"right": Grades(0, False)})

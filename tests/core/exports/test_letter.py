@@ -8,8 +8,8 @@ from core.exports.report.artifacts import LETTER
 from core.exports.report.letter import EVERYDAY_WORDS
 from core.exports.report.visit import Grades, House
 from core.exports.report.wording import CONDITION_LABELS
-from tests.kit.made_reports import LETTERHEAD, SUBJECT, both_eyes, drawn, one_eyed, text_of
-from tests.kit.made_visits import pages_of, shot, signature, visit
+from testkit.made_reports import LETTERHEAD, SUBJECT, both_eyes, drawn, one_eyed, text_of
+from testkit.made_visits import pages_of, shot, signature, visit
 
 DUE = date(2026, 4, 17)
 

@@ -9,8 +9,8 @@ from hl7apy.parser import parse_message
 
 from core.exports.report.artifacts import HL7, PDF, for_record
 from core.exports.report.visit import Grades, House, Subject, Withdrawal
-from tests.kit.made_reports import SUBJECT, both_eyes, drawn
-from tests.kit.made_visits import TAKEN_AT, pages_of, signature
+from testkit.made_reports import SUBJECT, both_eyes, drawn
+from testkit.made_visits import TAKEN_AT, pages_of, signature
 
 HOUSE = House(time_zone="America/Chicago", identifier_system="urn:oid:1.2.3", hedis=True, receiving_application="EHR")
 _ESCAPES = {"F": "|", "S": "^", "R": "~", "T": "&", "E": "\\", ".br": "\n"}

@@ -21,9 +21,9 @@ from core.pipeline.catalogue import SECOND_STAGE
 from core.pipeline.triage import Triage, TriageReason
 from core.pipeline.triage_rule import WEAK_SIGNS
 from core.screening.comparison.result import LESION_KINDS, ComparisonResult, LesionChange
-from tests.kit.made_reports import LETTERHEAD, SUBJECT, both_eyes, drawn, one_eyed, text_of
-from tests.kit.made_visits import TAKEN_AT, Fhir, exudates, pages_of, shot, signature, visit
-from tests.kit.support import require_program
+from testkit.made_reports import LETTERHEAD, SUBJECT, both_eyes, drawn, one_eyed, text_of
+from testkit.made_visits import TAKEN_AT, Fhir, exudates, pages_of, shot, signature, visit
+from testkit.support import require_program
 
 SICK = {"exudates": exudates(True, True, 14)}
 URGENT = signature("urgent", note="New vessels at the disc.", grades={"left": Grades(4, True), "right": Grades(0)})

@@ -24,10 +24,10 @@ from core.pipeline.result import Result
 from core.pipeline.running import ResultWithFiles, scene_of
 from core.screening.comparison.figures import figure_changes
 from core.screening.evaluation import evaluate
-from tests.kit.dicom_checks import segments_of, validator_errors
-from tests.kit.made_dicom import file_bytes, jpeg_dataset
-from tests.kit.made_retinas import retina
-from tests.kit.made_visits import Fhir, pages_of, visit
+from testkit.dicom_checks import segments_of, validator_errors
+from testkit.made_dicom import file_bytes, jpeg_dataset
+from testkit.made_retinas import retina
+from testkit.made_visits import Fhir, pages_of, visit
 
 # Off centre, so that the upload's pixels are not the frame's.
 PIXELS = np.pad(retina(), ((0, 0), (150, 39), (0, 0)))

@@ -5,8 +5,8 @@ from PIL import ExifTags, Image, ImageOps
 
 from core.imaging.decoding import decode, inspect
 from core.imaging.photograph import Stated
-from tests.kit.made_dicom import code, file_bytes, jpeg_bytes, jpeg_dataset, photograph_dataset, with_streams
-from tests.kit.made_files import ENCODINGS, by_opencv, deepened, encoded, heic, jpeg_lossless, retina, saved, tiff
+from testkit.made_dicom import code, file_bytes, jpeg_bytes, jpeg_dataset, photograph_dataset, with_streams
+from testkit.made_files import ENCODINGS, by_opencv, deepened, encoded, heic, jpeg_lossless, retina, saved, tiff
 from training.common.datasets import DATA
 
 pytestmark = pytest.mark.filterwarnings("ignore:::pydicom[.].*")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
 from core.imaging.provenance import provenance_of
-from tests.kit.made_dicom import file_bytes, photograph_dataset
+from testkit.made_dicom import file_bytes, photograph_dataset
 
 PIXELS = np.zeros((32, 32, 3), np.uint8)
 NINE_THIRTY = datetime(2026, 1, 1, 9, 30).astimezone()

@@ -17,8 +17,8 @@ from pydicom import uid
 from core.errors import AnalysisError
 from core.imaging.decoding import decode, inspect
 from core.imaging.formats import heic
-from tests.kit.made_dicom import file_bytes, jpeg_bytes, jpeg_dataset, photograph_dataset, with_streams
-from tests.kit.made_files import ENCODINGS, deepened, encoded, in_syntax, jpeg_lossless, retina, rle_file, saved, tiff
+from testkit.made_dicom import file_bytes, jpeg_bytes, jpeg_dataset, photograph_dataset, with_streams
+from testkit.made_files import ENCODINGS, deepened, encoded, in_syntax, jpeg_lossless, retina, rle_file, saved, tiff
 
 MAX_PIXELS = 1_000_000
 

@@ -12,8 +12,8 @@ from skimage.data import astronaut, retina
 from benchmarks.accuracy.running import analyse
 from core.exports.catalogue import artifacts_of
 from core.pipeline.options import Options
-from tests.kit.exudative import exudative_retina
-from tests.kit.made_retinas import SOFT_DRUSEN, decoded, photographed, with_drusen
+from testkit.exudative import exudative_retina
+from testkit.made_retinas import SOFT_DRUSEN, decoded, photographed, with_drusen
 
 PINNED = Path(__file__).with_name("pinned")
 PAPERS = {"quality_method": "symmetry", "vessel_method": "iuwt", "exudate_method": "flann", "spectral_method": "fcm"}

@@ -9,9 +9,9 @@ from benchmarks.accuracy.running import analyse
 from core.exports.catalogue import artifacts_of
 from core.pipeline.options import Options
 from core.pipeline.running import assess
-from tests.kit.made_dicom import file_bytes, photograph_dataset
-from tests.kit.made_files import retina, saved
-from tests.kit.made_retinas import decoded
+from testkit.made_dicom import file_bytes, photograph_dataset
+from testkit.made_files import retina, saved
+from testkit.made_retinas import decoded
 
 LEFT = retina(600, 600)
 RIGHT = np.ascontiguousarray(LEFT[:, ::-1])

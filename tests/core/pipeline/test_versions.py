@@ -5,7 +5,7 @@ import pytest
 from benchmarks.accuracy.running import analyse_pixels
 from core.pipeline import versions
 from core.pipeline.options import Options
-from tests.kit.made_files import retina
+from testkit.made_files import retina
 
 
 def test_a_version_follows_the_method_of_what_is_needed_even_if_nobody_asked_for_that():

@@ -17,7 +17,7 @@ from core.screening.comparison.comparing import compare, compare_prepared
 from core.screening.comparison.keypoints import find_keypoints
 from core.screening.comparison.signature import partition_signature
 from core.screening.comparison.warp import Warp
-from tests.kit.made_retinas import (
+from testkit.made_retinas import (
     SOFT_DRUSEN,
     decoded,
     jpeg,

@@ -10,7 +10,7 @@ from core.imaging.marked_masks import read_mask
 from core.pipeline.analysed import AnalysedPhotograph
 from core.pipeline.options import Options
 from core.screening.evaluation import evaluate
-from tests.kit.made_files import retina, saved
+from testkit.made_files import retina, saved
 
 RED, GREEN, BLUE = (255, 0, 0), (0, 255, 0), (0, 0, 255)
 COLOURS = np.array([(0, 0, 0), RED, BLUE, GREEN], np.uint8)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.kit.made_visits import exudates, shot, visit, visits_with_an_extra_shot
+from testkit.made_visits import exudates, shot, visit, visits_with_an_extra_shot
 
 POOR = {"quality": {"verdict": "retake", "score": 1.5, "grade": 2}}
 # Only a result without a score, as release 0.2.0 stored, leaves weak evidence undecided.

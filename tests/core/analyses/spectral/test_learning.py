@@ -12,7 +12,7 @@ from core.analyses.spectral.rbf import responses, select_regressors
 from core.analyses.spectral.recipe import Kernel, Recipe
 from core.analyses.spectral.table import Table
 from core.analyses.spectral.validation import estimate
-from tests.kit.made_cubes import made_cube
+from testkit.made_cubes import made_cube
 
 
 def pixels(seed):

@@ -24,8 +24,8 @@ from core.analyses.spectral.training import train
 from core.errors import AnalysisError
 from core.pipeline.options import Options
 from core.pipeline.running import analyse
-from tests.kit.made_cubes import NM, made_cube, save_envi, save_mat, save_mat_hdf5, save_npz
-from tests.kit.made_files import retina
+from testkit.made_cubes import NM, made_cube, save_envi, save_mat, save_mat_hdf5, save_npz
+from testkit.made_files import retina
 
 CUBE = made_cube(0)
 QUICK = Recipe(clusters=40)

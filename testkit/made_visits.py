@@ -18,7 +18,7 @@ from core.pipeline.options import Options
 from core.pipeline.triage_rule import triage_of
 from core.screening.exams.sorting import ExamJob
 from core.screening.exams.summary import summarise
-from tests.kit.made_retinas import jpeg, retina
+from testkit.made_retinas import jpeg, retina
 
 TAKEN_AT = datetime(2026, 3, 4, 12, 30, tzinfo=UTC)
 _FOLDER = tempfile.TemporaryDirectory()

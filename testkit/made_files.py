@@ -14,7 +14,7 @@ import tifffile
 from PIL import Image
 from pydicom import uid
 
-from tests.kit.made_dicom import file_bytes, jpeg_bytes, jpeg_dataset, photograph_dataset, with_streams
+from testkit.made_dicom import file_bytes, jpeg_bytes, jpeg_dataset, photograph_dataset, with_streams
 
 
 @cache

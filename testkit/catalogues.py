@@ -11,9 +11,9 @@ from core.exports.report.visit import House
 from core.exports.report.wording import ANALYSIS_LABELS, CONDITION_LABELS, Wording
 from core.pipeline.triage_rule import SIGN_REASONS
 from core.screening.comparison.result import LESION_KINDS
-from tests.kit.made_visits import visit
+from testkit.made_visits import visit
 
-_ROOT = Path(__file__).parents[2]
+_ROOT = Path(__file__).parents[1]
 
 
 def sentences():

@@ -1,4 +1,4 @@
-"""Takes the picture of the grader's screen in README.md: `python -m tests.kit.console_picture`.
+"""Takes the picture of the grader's screen in README.md: `python -m testkit.console_picture`.
 
 Both eyes are made from the CC0 photograph: the right is its mirror image, and the left has exudates painted on.
 """
@@ -16,12 +16,12 @@ from playwright.sync_api import expect
 from skimage.data import retina
 
 from core.values import Array
-from tests.kit.browsers import PATIENCE_MS, chromium
-from tests.kit.exudative import exudative_retina
-from tests.kit.made_retinas import jpeg
-from tests.kit.programs import Service, wait_until
+from testkit.browsers import PATIENCE_MS, chromium
+from testkit.exudative import exudative_retina
+from testkit.made_retinas import jpeg
+from testkit.programs import Service, wait_until
 
-_PICTURE = Path(__file__).parents[2] / "docs" / "console.jpg"
+_PICTURE = Path(__file__).parents[1] / "docs" / "console.jpg"
 _CLEAR = {"retinopathy_grade": 0, "maculopathy": False}
 
 

@@ -22,7 +22,7 @@ from store.store import Store
 
 T = TypeVar("T")
 
-_ROOT = Path(__file__).parents[2]
+_ROOT = Path(__file__).parents[1]
 
 
 def free_port() -> int:

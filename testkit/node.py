@@ -8,10 +8,10 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.kit.programs import Program, free_port
-from tests.kit.support import require_program
+from testkit.programs import Program, free_port
+from testkit.support import require_program
 
-NODE_FOLDER = Path(__file__).parents[1] / "node"
+NODE_FOLDER = Path(__file__).parents[1] / "tests" / "node"
 
 
 def node_command(script):

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 from hl7apy.parser import parse_message
 
-from tests.kit.support import require_program
+from testkit.support import require_program
 
 START, END = b"\x0b", b"\x1c\r"
 

@@ -12,8 +12,8 @@ from service.cli import app
 from store.clinics import update_clinic
 from store.keys import create_key
 from store.tables import metadata
-from tests.kit.made_dicom import file_bytes, jpeg_dataset, related
-from tests.kit.made_retinas import jpeg, other_eye, photographed
+from testkit.made_dicom import file_bytes, jpeg_dataset, related
+from testkit.made_retinas import jpeg, other_eye, photographed
 from worker.runner import Runner
 from worker.wiring import KINDS
 

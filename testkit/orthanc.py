@@ -13,12 +13,12 @@ from pathlib import Path
 
 import httpx
 
-from tests.kit.made_dicom import file_bytes, jpeg_dataset
-from tests.kit.made_files import retina
-from tests.kit.programs import Program, free_port, wait_until, without_network
-from tests.kit.support import require_network_namespace, require_program
+from testkit.made_dicom import file_bytes, jpeg_dataset
+from testkit.made_files import retina
+from testkit.programs import Program, free_port, wait_until, without_network
+from testkit.support import require_network_namespace, require_program
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[1]
 PASSWORD = "a-password-for-orthanc"
 
 

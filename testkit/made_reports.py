@@ -10,7 +10,7 @@ from core.exports.report.artifacts import PDF, draw_report
 from core.exports.report.visit import Letterhead, Subject
 from core.screening.exams.sorting import ExamJob
 from core.screening.exams.summary import summarise
-from tests.kit.made_visits import pages_of, shot, visit
+from testkit.made_visits import pages_of, shot, visit
 
 Image.new("RGBA", (300, 100), "teal").save(_logo := io.BytesIO(), "PNG")
 LETTERHEAD = Letterhead("Northside Eye Screening", "12 Harbour Road\nNorthside", "555 0100", _logo.getvalue())

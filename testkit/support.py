@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 from skimage.data import retina
 
-from tests.kit.programs import wait_until, without_network
+from testkit.programs import wait_until, without_network
 
 WAIT = {"Prefer": "wait=60"}
 

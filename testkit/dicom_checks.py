@@ -6,7 +6,7 @@ import subprocess
 import highdicom as hd
 import numpy as np
 
-from tests.kit.support import require_program
+from testkit.support import require_program
 
 
 def validator_errors(data, folder):

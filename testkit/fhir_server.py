@@ -4,7 +4,7 @@ import subprocess
 
 import httpx
 
-from tests.kit.node import node_command
+from testkit.node import node_command
 
 
 class FhirServer:

@@ -13,7 +13,7 @@ import httpx
 import psycopg
 import redis
 
-from tests.kit.programs import Program, free_port
+from testkit.programs import Program, free_port
 
 
 def postgres_program(name: str) -> str:

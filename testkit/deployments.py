@@ -10,12 +10,12 @@ from typing import Any
 
 import psutil
 
-from tests.kit.programs import Program, Service, is_running, wait_until
-from tests.kit.servers import Postgres, Redis, Seaweed
+from testkit.programs import Program, Service, is_running, wait_until
+from testkit.servers import Postgres, Redis, Seaweed
 
 # A short lease only shortens the waits after a kill. One thread a process is set here because the libraries load early.
 _COMMON: dict[str, Any] = {
-    "module": "tests.kit.hazardous",
+    "module": "testkit.hazardous",
     "lease_s": 5,
     "log_level": "DEBUG",
     "environment": dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"),

@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from tests.kit.exudative import FOVEA, exudative_retina
+from testkit.exudative import FOVEA, exudative_retina
 
 # How many, their radius and softness in pixels, and what they multiply the retina's colour by.
 _PAINTS = {

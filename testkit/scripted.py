@@ -17,9 +17,9 @@ from store.records import get_records
 from store.settings import Settings
 from store.sites import add_site, update_settings
 from store.store import Store
-from tests.kit.made_retinas import retina
-from tests.kit.made_visits import shot
-from tests.kit.programme import NOISE, Programme, address
+from testkit.made_retinas import retina
+from testkit.made_visits import shot
+from testkit.programme import NOISE, Programme, address
 from worker.steps import Outcome
 from worker.wiring import KINDS
 
