@@ -93,6 +93,13 @@ def announcements(page):
     return page.locator(".announcement")
 
 
+def go_to(page, tab):
+    """A screen is drawn a moment after its address is set. Until then, keys and locators meet the one before."""
+    chosen = link(page.get_by_role("navigation", name="Main"), tab)
+    chosen.click()
+    expect(chosen).to_have_attribute("aria-current", "page")
+
+
 def from_menu(scope, menu, action):
     scope.locator("summary", has_text=menu).first.click()
     button(scope, action).click()

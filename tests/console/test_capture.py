@@ -15,11 +15,11 @@ from tests.console.driving import (
     choose_file,
     drop,
     from_menu,
+    go_to,
     grey_jpeg,
     hold,
     left_jpeg,
     let_go,
-    link,
     patient_box,
     post_visit,
     region,
@@ -83,8 +83,8 @@ def test_the_visit_stays_open_until_next_patient_and_then_tells_of_a_late_retake
     patient_box(page).fill("first")
     drop(page, {"1.jpg": grey_jpeg()})
     expect(verdict(page).locator("strong")).to_have_text("Retake")
-    link(page, "Photographs").click()
-    link(page, "Capture").click()
+    go_to(page, "Photographs")
+    go_to(page, "Capture")
     page.reload()
     expect(title(page)).to_have_text("first")
     expect(verdict(page).locator("strong")).to_have_text("Retake")
@@ -97,7 +97,7 @@ def test_the_visit_stays_open_until_next_patient_and_then_tells_of_a_late_retake
     expect(verdict(page)).to_contain_text("Sending the photograph")
     button(page, "Next patient").click()
     expect(page.get_by_role("list", name="Uploads").get_by_role("listitem")).to_have_count(1)
-    link(page, "Visits").click()
+    go_to(page, "Visits")
     let_go(page, "**/images", held)
     expect(announcements(page)).to_contain_text("Earlier patient first: Retake.")
     expect(page.locator("#unsent")).to_be_empty()

@@ -10,6 +10,7 @@ from tests.console.driving import (
     answer,
     button,
     from_menu,
+    go_to,
     grey_jpeg,
     hold,
     left_jpeg,
@@ -86,7 +87,7 @@ def test_keys_go_where_the_grader_looks(grader, exam):
     page.get_by_role("radiogroup", name="Left eye: retinopathy").get_by_label("1: Mild").click()
     before = painted(picture)
     page.keyboard.press("ArrowRight")
-    assert (painted(picture) != before).any()
+    until(page, lambda: (painted(picture) != before).any())
     expect_grades(page, "1", "Yes")
 
     page.locator("summary", has_text="Tone").click()
@@ -157,7 +158,7 @@ def test_the_next_visit_opens_with_nothing_more_to_fetch(grader, client, exam):
     expect(title(page)).to_have_text("P-2")
     expect(page.locator(".stage-caption")).to_have_text(["Colour", "Colour"])
     page.unroute("**/v1/**")
-    link(page, "Visits").click()
+    go_to(page, "Visits")
     until(page, lambda: client.get(f"/v1/exams/{following['id']}").json()["hold"] is None)
 
 
@@ -178,7 +179,7 @@ def test_an_erased_patient_leaves_the_other_tabs(stranger, client):
         page.goto(f"/#key={client.headers['Authorization'].removeprefix('Bearer ')}")
         patient_box(page).fill("secret-7")
     erasing, capture, queue = tabs
-    link(queue, "Visits").click()
+    go_to(queue, "Visits")
     patient_box(queue).fill("secret")
     queue.get_by_role("link", name="1 photograph").click()
     expect(button(queue, "Sign and go on")).to_be_visible()

@@ -40,6 +40,19 @@ def page(browser, service, client, tmp_path):
         yield sign_in(context.new_page(), client)
 
 
+def scanned(page):
+    """Waits for the next scan. A file that appears sooner could be the last patient's, and waits for a choice."""
+    page.evaluate("""() => new Promise((done) => {
+        const { prototype } = FileSystemDirectoryHandle;
+        const { entries } = prototype;
+        prototype.entries = function () {
+            prototype.entries = entries;
+            const listed = Array.fromAsync(this.entries());
+            return (async function* () { yield* await listed.finally(done); })();
+        };
+    })""")
+
+
 def write(page, path, content):
     page.evaluate(_WRITE, [path.split("/"), list(content)])
 
@@ -58,6 +71,7 @@ def test_each_new_and_whole_file_goes_to_the_open_patient_and_no_other_does(page
     button(page, "Add all to P-1").click()
     expect(instruction(page)).to_have_text("Retake")
     photographs = page.get_by_role("list", name="Photographs").locator(".hint")
+    scanned(page)
     write(page, "today/slow.jpg", blurred_jpeg()[:2000])
     write(page, "notes.xml", b"<camera/>")
     write(page, "quick.jpg", grey_jpeg())

@@ -15,6 +15,7 @@ from tests.console.driving import (
     exudative_jpeg,
     fact,
     fits_sideways,
+    go_to,
     grey_jpeg,
     left_jpeg,
     link,
@@ -120,7 +121,7 @@ def test_a_patients_page_shows_the_history_and_erases_it(page, client):
     for year in (2020, 2021):
         post_visit(client, grey_jpeg(), patient="P-1", taken_at=f"{year}-06-15T12:00:00Z")
     post_visit(client, grey_jpeg(), patient="P-10")
-    link(page, "Visits").click()
+    go_to(page, "Visits")
     page.keyboard.press("/")
     page.keyboard.type("p-1")
     link(page.get_by_role("navigation", name="Patients"), "P-1").click()

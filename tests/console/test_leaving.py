@@ -10,10 +10,10 @@ from tests.console.driving import (
     button,
     drop,
     from_menu,
+    go_to,
     grey_jpeg,
     instruction,
     left_jpeg,
-    link,
     patient_box,
     post_visit,
     region,
@@ -65,7 +65,7 @@ def test_the_banner_tells_waiting_leaving_and_staying_apart(page, triage):
 
 def test_an_urgent_triage_after_next_patient_is_announced_until_it_is_dismissed(page, triage):
     button(page, "Next patient").click()
-    link(page, "Photographs").click()
+    go_to(page, "Photographs")
     page.reload()
     triage["level"] = "urgent"
     for _ in range(2):

@@ -15,6 +15,7 @@ from tests.console.driving import (
     exudative_jpeg,
     fact,
     fits_sideways,
+    go_to,
     grey_jpeg,
     left_jpeg,
     link,
@@ -33,7 +34,7 @@ def test_the_queue_is_filtered_and_keeps_its_filters(page, client):
     sick = post_visit(client, exudative_jpeg(), patient="sick", analyses="exudates")
     signed = post_visit(client, grey_jpeg(), patient="signed")
     sign(client, signed, "ungradable")
-    link(page, "Visits").click()
+    go_to(page, "Visits")
     names, triage = page.locator("tbody strong"), sick["result"]["triage"]
     expect(names).to_have_text(["sick", "old"])
     for label, value in (("Triage", triage["level"]), ("Finding", triage["reasons"][0]["code"])):
@@ -58,7 +59,7 @@ def test_the_queue_is_filtered_and_keeps_its_filters(page, client):
 
 def test_photographs_arrive_without_hiding_others_or_moving_the_user(page, client):
     page.route("**/photograph.jpg*", lambda route: route.abort())
-    link(page, "Photographs").click()
+    go_to(page, "Photographs")
     expect(link(page, "Start a visit")).to_be_visible()
     rows = page.locator("tbody tr")
     finished(client, post_job(client, left_jpeg(), analyses="quality", reference="oldest"))
@@ -78,6 +79,7 @@ def test_photographs_arrive_without_hiding_others_or_moving_the_user(page, clien
     expect(rows).to_have_count(2)
     expect(pick).to_be_focused()
     arrive(range(1, 21))
+    expect(page.locator("tbody strong").first).to_have_text("20")
     button(page, "Show more").click()
     expect(rows).to_have_count(22)
     arrive([21])
@@ -100,7 +102,7 @@ def test_a_canceled_photograph_does_not_look_finished(page, client):
         return client.post(f"{address}/cancel").json()["status"] == "canceled"
 
     until(page, canceled_after_its_verdict)
-    link(page, "Photographs").click()
+    go_to(page, "Photographs")
     expect(page.locator("tbody tr").first.locator(".marks .pill")).to_have_text(["Keep", "Canceled"])
 
 

@@ -11,8 +11,8 @@ from tests.console.driving import (
     button,
     drop,
     exudative_jpeg,
+    go_to,
     left_jpeg,
-    link,
     lose_answers,
     next_patient,
     painted,
@@ -38,7 +38,7 @@ def test_a_patient_is_photographed(stranger, client, service, clinic):
     expect(region(page, "Left eye").locator("img")).to_have_js_property("naturalWidth", 320)
     next_patient(page)
     expect(title(page)).to_have_text("New visit")
-    link(page, "Photographs").click()
+    go_to(page, "Photographs")
     page.get_by_role("link", name="Left eye").click()
     expect(region(page, "Triage")).to_contain_text("Macular exudates")
     assert stored_visits(client) == [("P-1", 2)]

@@ -12,6 +12,7 @@ from tests.console.driving import (
     button,
     drop,
     from_menu,
+    go_to,
     grey_jpeg,
     left_jpeg,
     link,
@@ -26,6 +27,7 @@ from tests.console.driving import (
     tabs,
     title,
     type_keys,
+    until,
     verdict,
 )
 from tests.console.programme import staff_of
@@ -47,7 +49,8 @@ def test_a_day_from_capture_through_arbitration_to_an_attended_referral(new_page
         drop(page, {"right.jpg": right_jpeg(), "left.jpg": left_jpeg()})
         expect(verdict(page)).to_contain_text("May leave")
         next_patient(page)
-    link(south, "Visits").click()
+    until(first, lambda: all(exam["ended_at"] for exam in staff["First reader"].get("/v1/exams").json()["data"]))
+    go_to(south, "Visits")
     expect(south.locator("tbody strong")).to_have_text(["S-1"])
 
     first.get_by_label("Site").select_option("north")
@@ -76,9 +79,9 @@ def test_a_day_from_capture_through_arbitration_to_an_attended_referral(new_page
     answer(third, "Sign")
     expect(announcements(third)).to_contain_text("You have just signed N-1")
 
-    link(south, "Follow-up").click()
+    go_to(south, "Follow-up")
     expect(south.get_by_text("Nobody to show")).to_be_visible()
-    link(north, "Follow-up").click()
+    go_to(north, "Follow-up")
     button(north, "Record").click()
     north.get_by_label("Due", exact=True).fill("2020-01-01")
     answer(north, "Save")
@@ -94,7 +97,7 @@ def test_a_day_from_capture_through_arbitration_to_an_attended_referral(new_page
     assert (exam["site"], exam["review"]["reviewer"], exam["standing"]["level"]) == ("north", "Third reader", "refer")
     assert (exam["follow_up"]["kind"], exam["follow_up"]["state"]) == ("referral", "attended")
 
-    link(third, "Statistics").click()
+    go_to(third, "Statistics")
     expect(region(third, "Visits by site").locator("tr")).to_have_text([re.compile("north.*1"), re.compile("south.*1")])
     agreement = region(third, "Agreement with the final outcome")
     expect(agreement.get_by_role("row", name="First reader")).to_contain_text("0% 0 of 1")
@@ -130,7 +133,9 @@ def test_a_grader_passes_a_visit_on_and_another_is_told_who_has_one(new_page, se
 def test_a_one_room_clinic_sees_no_sites_or_stages(grader, client):
     page, exam = grader, post_visit(client, grey_jpeg(), patient="P-1")
     expect(tabs(page)).to_have_text(["Capture", "Visits", "Follow-up", "Photographs"])
-    for address in ("#/capture", "#/visits", "#/follow-up", f"#/exams/{exam['id']}"):
-        page.goto(f"/{address}")
-        expect(page.locator("main").locator("select").first).to_be_visible()
-        assert not re.search("Site|rbitrat|econd reading", page.locator("main").text_content())
+    of_a_programme = re.compile("Site|rbitrat|econd reading")
+    for tab in ("Capture", "Visits", "Follow-up"):
+        go_to(page, tab)
+        expect(page.locator("main")).not_to_contain_text(of_a_programme)
+    open_visit(page, exam)
+    expect(page.locator("main")).not_to_contain_text(of_a_programme)

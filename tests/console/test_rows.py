@@ -8,8 +8,8 @@ from testkit.support import finished, post_job
 from tests.console.driving import (
     button,
     exudative_jpeg,
+    go_to,
     grey_jpeg,
-    link,
     open_job,
     patient_box,
     post_visit,
@@ -23,7 +23,7 @@ def test_photographs_are_found_by_patient_and_their_runs_told_apart(page, client
     post_visit(client, grey_jpeg(), patient="P-2")
     (job,) = post_visit(client, grey_jpeg(), patient="P-1005")["jobs"]
     finished(client, client.post(f"/v1/jobs/{job}/reruns", json={"quality_method": "symmetry"}))
-    link(page, "Photographs").click()
+    go_to(page, "Photographs")
     patient_box(page).fill("1005")
     expect(page.locator("tbody th")).to_have_text(
         [re.compile("P-1005.*Run again .*Quality method: Symmetry"), re.compile("P-1005.*First run")]
@@ -36,7 +36,7 @@ def test_arrivals_move_no_row_under_the_pointer_and_back_finds_the_row_and_its_t
             finished(client, post_job(client, grey_jpeg(), analyses="quality", reference=f"#{reference}"))
 
     arrive(range(20))
-    link(page, "Photographs").click()
+    go_to(page, "Photographs")
     row = page.locator("tbody tr").filter(has=page.get_by_text("#1", exact=True))
     row.get_by_role("checkbox").check()
     place = row.bounding_box()

@@ -18,9 +18,9 @@ from tests.console.driving import (
     choose_file,
     exudative_jpeg,
     from_menu,
+    go_to,
     grey_jpeg,
     left_jpeg,
-    link,
     open_job,
     open_visit,
     post_visit,
@@ -81,7 +81,7 @@ def test_hidden_findings_do_not_read_as_never_assessed(stranger, service, client
     store.database.close()
     exam = post_visit(client, left_jpeg(), patient="P-1", analyses="retinopathy")
     page = sign_in(stranger, service.client(clinic, role="grader", name="First reader"))
-    link(page, "Photographs").click()
+    go_to(page, "Photographs")
     expect(page.locator("tbody")).to_contain_text("Hidden until graded")
     page.goto(f"/#/jobs/{exam['jobs'][0]}")
     expect(region(page, "Triage")).to_contain_text("Hidden until graded")

@@ -10,7 +10,9 @@ from tests.console.driving import (
     blurred_jpeg,
     button,
     drop,
+    go_to,
     grey_jpeg,
+    hold,
     key_of,
     link,
     post_visit,
@@ -18,6 +20,7 @@ from tests.console.driving import (
     stored_visits,
     tab_to,
     title,
+    until,
     verdict,
 )
 
@@ -35,10 +38,12 @@ def type_key(page, client):
 
 
 def strand_a_photograph(page):
-    page.route("**/v1/exams", lambda route: route.abort())
+    held = hold(page, "**/v1/exams")
     page.get_by_label("Patient", exact=True).fill("secret-patient")
     drop(page, {"secret-file.jpg": grey_jpeg()})
+    until(page, lambda: held)
     button(page, "Cancel").click()
+    held.pop().abort()
     page.unroute("**/v1/exams")
 
 
@@ -80,7 +85,7 @@ def test_a_key_is_checked_kept_and_given_up(stranger, client, other_client):
 @pytest.mark.parametrize("how", ["revoked", "replaced by a link"])
 def test_the_next_clinic_in_the_tab_meets_nothing_of_the_first(page, client, other_client, service, how):
     strand_a_photograph(page)
-    link(page, "Visits").click()
+    go_to(page, "Visits")
     page.get_by_label("Patient", exact=True).fill("secret-search")
     if how == "revoked":
         revoke(service, client)
@@ -93,7 +98,7 @@ def test_the_next_clinic_in_the_tab_meets_nothing_of_the_first(page, client, oth
     answer(page, "Abandon")
     expect(page.locator("#holder")).to_contain_text("other-")
     for screen in ("Capture", "Visits"):
-        link(page, screen).click()
+        go_to(page, screen)
         expect(page.get_by_label("Patient", exact=True)).to_have_value("")
         assert "secret" not in page.content() + page.evaluate("JSON.stringify(sessionStorage)")
     assert other_client.get("/v1/jobs").json()["data"] == []

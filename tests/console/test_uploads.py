@@ -7,11 +7,11 @@ from tests.console.driving import (
     blurred_jpeg,
     button,
     drop,
+    go_to,
     grey_jpeg,
     hold,
     left_jpeg,
     let_go,
-    link,
     lose_answers,
     stored_visits,
     title,
@@ -33,7 +33,7 @@ def test_photographs_outlast_an_outage_and_stay_with_their_patients(page, client
     expect(verdict(page)).to_contain_text("The service cannot be reached. Check the network")
     button(page, "Next patient").click()
     begin(page, "second", two=grey_jpeg())
-    link(page, "Visits").click()
+    go_to(page, "Visits")
     page.get_by_role("link", name="2 files not sent").click()
     expect(title(page)).to_have_text("second")
     uploads = page.get_by_role("list", name="Uploads")

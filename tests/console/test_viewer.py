@@ -152,7 +152,7 @@ def test_what_is_slow_or_fails_says_so_and_is_tried_again(page, client):
     button(page, "As uploaded").click()
     expect(announcements(page)).to_contain_text("Fetching As uploaded")
     page.route("**/original", lambda route: route.abort())
-    next(each for each in held if each.request.url.endswith("original")).abort()
+    until(page, lambda: [each for each in held if each.request.url.endswith("original")])[0].abort()
     expect(announcements(page)).to_contain_text("Could not fetch As uploaded")
     expect(announcements(page)).to_be_in_viewport()
     page.unroute("**/original")
@@ -204,10 +204,10 @@ def test_a_dicom_photograph_zooms_to_its_own_pixels_in_each_view(page, client):
         return pixels[row - 100 : row + 100, column - 100 : column + 100, :3].astype(int)
 
     wanted = retina()[705 - 40 - 100 : 705 - 40 + 100, 705 - 200 - 100 : 705 - 200 + 100]
-    assert np.abs(centre_of(painted(picture)) - wanted).mean() < 2
+    until(page, lambda: np.abs(centre_of(painted(picture)) - wanted).mean() < 2)
     view = page.get_by_label("View", exact=True)
     view.select_option("red-free")
-    assert np.abs(centre_of(painted(picture)) - wanted[..., 1:2]).mean() < 2
+    until(page, lambda: np.abs(centre_of(painted(picture)) - wanted[..., 1:2]).mean() < 2)
     view.select_option(label="Drusen-enhanced")
     expect(page.locator(".stage-caption")).to_have_text("Drusen-enhanced")
     view.select_option(label="Spectral band")

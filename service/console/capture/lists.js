@@ -32,8 +32,8 @@ export function drawUnsent(element, visit) {
   const states = shown.map(({ key, error }) => [key, error]);
   redraw(element, states, () => shown.length > 0 && h("ul.card.files", { "aria-label": t("Uploads") }, rows()));
   // Progress is set in place: a button that is replaced under a finger misses its tap.
-  const moving = shown.filter((each) => !each.error);
-  element.querySelectorAll("progress").forEach((bar, index) => (bar.value = moving[index].percent ?? 0));
+  for (const { key, percent } of shown)
+    element.querySelector(`progress[data-key="${key}"]`)?.setAttribute("value", percent ?? 0);
 }
 
 function unsentRow(each, visit) {
@@ -49,7 +49,9 @@ function unsentRow(each, visit) {
     ".file-text",
     h("strong", quoted(file.name)),
     each.visit !== visit && h("p.hint", rich("For an earlier patient: {patient}", { patient: each.visit.name })),
-    error ? h("p.failure", error) : h("progress", { max: 100, "aria-label": t("Upload progress") }),
+    error
+      ? h("p.failure", error)
+      : h("progress", { max: 100, value: 0, "aria-label": t("Upload progress"), "data-key": key }),
     error && !refused && !canceled && h("p.hint", t("It is tried again by itself while this page is open.")),
   );
   return h("li.file", text, h(".actions", actions));
@@ -80,5 +82,7 @@ function photographRow(job, result, fileName, onChange) {
       h(".actions.marks", pill(verdict), job.result && pill(setbackOf(job))),
     ),
   );
-  return h("li.arrived", link, actionMenu(t("Correct"), photographActions(job, onChange)));
+  const corrections = actionMenu(t("Correct"), photographActions(job, onChange));
+  corrections?.firstChild.setAttribute("data-key", `correct ${job.id}`);
+  return h("li.arrived", link, corrections);
 }

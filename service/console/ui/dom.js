@@ -29,19 +29,41 @@ export function fill(element, ...children) {
   return element;
 }
 
-const drawnFrom = new WeakMap();
+// A click is lost if its control is replaced between press and release, and a menu's choices if it is open.
+const IN_HAND = ":active, :has(.menu[open])";
+const LET_GO_MS = 50;
 
-/** Fills the element if `data` has changed. Focus returns to the control with the same `data-key`, or stays near. */
+const drawnFrom = new WeakMap();
+const postponed = new WeakMap();
+
+/** Fills the element if `data` has changed, as soon as nothing in it is pressed and none of its menus is open. */
 export function redraw(element, data, draw) {
   const state = JSON.stringify(data);
+  clearTimeout(postponed.get(element));
   if (drawnFrom.has(element) && drawnFrom.get(element) === state) return;
+  if (element.isConnected && element.matches(IN_HAND)) {
+    postponed.set(element, setTimeout(redraw, LET_GO_MS, element, data, draw));
+    return;
+  }
   drawnFrom.set(element, state);
+  refill(element, () => draw(data));
+}
+
+/** What was unfolded or had the focus passes to the one control with its `data-key`. Otherwise focus stays near. */
+function refill(element, contentOf) {
   const focused = element.contains(document.activeElement) && document.activeElement;
-  const wasInOpenMenu = focused && focused.matches(".menu[open] > summary");
-  fill(element, draw(data));
+  const unfolded = [...element.querySelectorAll("details[open] > summary")];
+  fill(element, contentOf());
+
+  function twinOf(control) {
+    if (control.isConnected) return control;
+    const alike = element.querySelectorAll(`[data-key="${CSS.escape(control.dataset.key)}"]`);
+    return alike.length === 1 ? alike[0] : null;
+  }
+
+  for (const summary of unfolded) twinOf(summary)?.parentElement.setAttribute("open", "");
   if (!focused) return;
-  const twin = focused.isConnected ? focused : element.querySelector(`[data-key="${CSS.escape(focused.dataset.key)}"]`);
-  if (twin && wasInOpenMenu) twin.parentElement.open = true;
+  const twin = twinOf(focused);
   if (!twin) element.tabIndex = -1;
   (twin ?? element).focus({ preventScroll: true });
 }

@@ -71,7 +71,8 @@ export function decision(signal, examId, panes, { onDone, onStale }) {
     if (event.key === "Escape") sign.focus();
   };
 
-  const isOpen = () => Boolean(exam?.may_sign) && (grades.isBegun || !currentReview(exam));
+  // Once begun it stays, even while it cannot be signed: the rest of a note must not be taken for shortcuts.
+  const isOpen = () => Boolean(exam) && (grades.isBegun || (exam.may_sign && !currentReview(exam)));
   const implied = () => grades.implied({ pictured: panes.pictured, absent: exam.absent_eye });
   // No triage is no reason to think the eyes healthy. A hidden one must not steer the grader.
   const level = () => exam.standing.level ?? (exam.triage_hidden ? "routine" : "ungradable");
@@ -86,7 +87,7 @@ export function decision(signal, examId, panes, { onDone, onStale }) {
   function draw() {
     if (!exam) return;
     bar.hidden = form.hidden = !isOpen();
-    cancel.hidden = !currentReview(exam);
+    cancel.hidden = exam.may_sign && !currentReview(exam);
     for (const [eye, row] of Object.entries(rows))
       row.show(grades.eyes[eye], { takesKeys: eye === keyedEye(), isAbsent: eye === exam.absent_eye });
     const given = grades.outcomeGiven(implied(), level());

@@ -1,0 +1,62 @@
+"""News that arrives while the user is in the middle of something takes nothing from under their hands."""
+
+from playwright.sync_api import expect
+
+from tests.console.driving import (
+    answer,
+    button,
+    from_menu,
+    go_to,
+    grey_jpeg,
+    left_jpeg,
+    open_visit,
+    post_visit,
+    region,
+    restate,
+    title,
+    type_keys,
+)
+from tests.kit.support import finished
+
+
+def test_a_menu_stays_open_and_stays_its_photographs_while_another_arrives(page, client):
+    exam = post_visit(client, grey_jpeg(), patient="P-1")
+    open_visit(page, exam)
+    from_menu(page, "Visit", "Add or move photographs")
+    rows = page.get_by_role("list", name="Photographs").get_by_role("listitem")
+    rows.locator("summary").click()
+    more = client.post(f"/v1/exams/{exam['id']}/images", files={"images": left_jpeg()})
+    _, added = finished(client, more)["jobs"]
+    expect(region(page, "Left eye")).to_contain_text("Done")
+    button(page, "Delete photograph").click()
+    answer(page, "Delete")
+    assert [job["id"] for job in client.get("/v1/jobs").json()["data"]] == [added]
+    expect(rows.locator("strong")).to_have_text(["Left eye, macula field"])
+
+
+def test_a_row_that_changes_between_press_and_release_is_still_opened(page, client):
+    exam = post_visit(client, grey_jpeg(), patient="P-1")
+    go_to(page, "Visits")
+    page.get_by_role("link", name="1 photograph").hover()
+    page.mouse.down()
+    client.patch(f"/v1/exams/{exam['id']}", json={"patient_name": "Ruiz, José"}).raise_for_status()
+    # The list is asked for again only once the answer before has been dealt with.
+    for _ in range(2):
+        page.wait_for_event("request", lambda request: request.url.endswith("/exams/search"))
+    page.mouse.up()
+    expect(title(page)).to_have_text("P-1")
+
+
+def test_a_note_goes_on_while_the_visit_is_analysed_again(grader, client):
+    page, exam = grader, post_visit(client, grey_jpeg(), patient="P-1")
+    open_visit(page, exam)
+    type_keys(page, "wHazy")
+
+    def reopened(shown):
+        shown.update(may_sign=False, version="later")
+        shown["standing"]["stage"] = "analysing"
+
+    restate(page, "**/v1/exams/*?until=*", reopened)
+    expect(region(page, "Decision")).to_contain_text("This visit changed while you had it open.")
+    page.keyboard.type(" lens")
+    expect(page.get_by_label("Note")).to_have_value("Hazy lens")
