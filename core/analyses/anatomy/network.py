@@ -33,6 +33,7 @@ _PLACE_CORRECTION = np.array([1, 1.2])
 # As shares of the field's width. On the train splits wide-field photographs stay below these, and all others above.
 _WIDE_FIELD_DISC = 0.085
 _WIDE_FIELD_DISC_TO_FOVEA = 0.23
+_LARGEST_WIDE_FIELD_DISC = 0.11
 
 
 def find_anatomy(frame: Frame) -> tuple[Anatomy, Array, Array]:
@@ -94,8 +95,8 @@ def _is_wide_field(disc: Outline, fovea: Array | None, guessed_diameter_px: floa
     # Across the outline itself: the circle around a stretched or borderless picture is wider than the picture.
     width = np.ptp(np.array(frame.fov.outline) @ axis) / frame.upload_px_per_px
     if fovea is not None and np.hypot(*(disc.centre - fovea)) < _WIDE_FIELD_DISC_TO_FOVEA * width:
-        # Atrophy or myelinated fibres can double the disc's apparent size, but do not move the fovea.
-        return bool(disc.diameter_px < 1.5 * _WIDE_FIELD_DISC * width)
+        # Atrophy or myelinated fibres enlarge the disc's outline, and a detachment can pull the fovea towards it.
+        return bool(min(disc.diameter_px, guessed_diameter_px) < _LARGEST_WIDE_FIELD_DISC * width)
     return bool(max(disc.diameter_px, guessed_diameter_px) < _WIDE_FIELD_DISC * width)
 
 

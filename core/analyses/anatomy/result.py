@@ -37,6 +37,8 @@ class Anatomy(Section):
     )
     shows: tuple[Place, ...] | None = Field(default=None, description="The places that are wholly in view.")
     adequate_as: tuple[Place, ...] = Field(
-        default=(), description="The fields that it can serve as: those whose landmark is over 2 DD from the edge."
+        default=(),
+        description="The fields that it can serve as: their landmark is over 2 DD from the edge, or within 1 DD of the "
+        "middle.",
     )
     conflicts: tuple[Conflict, ...] = ()

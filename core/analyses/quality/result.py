@@ -10,6 +10,8 @@ Verdict = Literal["accept", "retake"]
 Unsuitable = Literal["several_eyes", "false_colour"]
 """Reasons for which a retina cannot be judged at all, however sharp it is."""
 _LOWEST_GRADABLE = 3
+QUARTER_READABLE_FROM = 2
+"""Experts often call a photograph usable when a quarter of it scores between this and the boundary for a retake."""
 
 
 class Reason(Frozen):
@@ -27,9 +29,8 @@ class Quadrants(Frozen):
     bottom_right: float
     bottom_left: float
 
-    @property
-    def unreadable(self) -> list[str]:
-        return [quarter for quarter, score in self if score + 0.5 < _LOWEST_GRADABLE]
+    def under(self, limit: float) -> list[str]:
+        return [quarter for quarter, score in self if score < limit]
 
 
 class Quality(Section):
@@ -55,7 +56,7 @@ class Quality(Section):
     def rules_out(self) -> bool:
         """Whether every part can be read, so that finding nothing may count as nothing being there."""
         is_clear = all(reason.code not in ("macula_unreadable", "too_small") for reason in self.reasons)
-        return self.gradable and is_clear and not (self.quadrants and self.quadrants.unreadable)
+        return self.gradable and is_clear and not (self.quadrants and self.quadrants.under(QUARTER_READABLE_FROM))
 
     @property
     def unsuitable(self) -> Unsuitable | None:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from core.analyses.anatomy.result import Disc
+from core.analyses.quality.grading import RETAKE_BELOW
 from core.analyses.scene import Scene
 from core.analyses.vasculature.measuring import Listing, Measured, measure
 from core.analyses.vasculature.result import Vasculature
@@ -66,7 +67,7 @@ def _readable(scene: Scene, side: int) -> Array:
     """The field of view, less any quarter that is too poor to grade."""
     seen = frame_mask(scene.frame.fov, side)
     halves = dict.fromkeys(("top", "left"), np.s_[: side // 2]) | dict.fromkeys(("bottom", "right"), np.s_[side // 2 :])
-    for quarter in scene.quality.quadrants.unreadable if scene.quality.quadrants else ():
+    for quarter in scene.quality.quadrants.under(RETAKE_BELOW) if scene.quality.quadrants else ():
         seen[tuple(halves[half] for half in quarter.split("_"))] = False
     return seen
 

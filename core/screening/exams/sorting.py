@@ -71,13 +71,15 @@ def _best_shots(
     # The id settles ties, so that the order of arrival never matters.
     ranked = sorted(placed, key=lambda entry: (merit(entry), entry.job_id))
     best = {entry.field: entry for entry in ranked if entry.field}
-    spare = [entry for entry in reversed(ranked) if entry.verdict == "accept"]
+    spare = ranked[::-1]
     for field in required:
         if field in best and best[field].verdict == "accept":
             continue
-        for entry in (each for each in spare if each.job_id in anatomies and each.field):
+        for entry in (each for each in spare if each.job_id in anatomies and each.field not in (None, field)):
             successors = [each for each in spare if each.field == entry.field and each is not entry]
-            if field in anatomies[entry.job_id].adequate_as and (successors or entry.field not in required):
+            is_spare = entry.field not in required or any(each.verdict == "accept" for each in successors)
+            is_better = field not in best or entry.verdict == "accept"
+            if field in anatomies[entry.job_id].adequate_as and is_spare and is_better:
                 spare.remove(entry)
                 best = {name: each for name, each in best.items() if each is not entry}
                 best |= {field: entry} | {each.field: each for each in successors[:1] if each.field}

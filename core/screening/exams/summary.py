@@ -6,6 +6,7 @@ from typing import get_args
 
 from core.analyses.obstacles import TO_SCREENING
 from core.analyses.quality.grading import RETAKE_BELOW
+from core.analyses.quality.result import QUARTER_READABLE_FROM
 from core.pipeline.triage import Calibration
 from core.pipeline.triage_rule import asks_for_triage
 from core.screening.exams.findings import findings_of
@@ -104,13 +105,17 @@ def _summarise_eye(
 
 
 def _will_do(photograph: SortedPhotograph, own: Coverage, joined: Coverage) -> bool:
-    """It was accepted, or at most half of it is unreadable and its neighbours show all of that."""
+    """It was accepted, or its neighbours make up for it: they show at least half of it well, and the rest can be read."""
     if photograph.verdict == "accept":
         return True
-    faults = {reason.code for reason in photograph.reasons}
+    faults, is_macular = {reason.code for reason in photograph.reasons}, photograph.field == "macula"
     # Only the macula's own field has to show it.
-    is_excused = photograph.field != "macula" and "macula_unreadable" in faults
-    unreadable = [patch for patch, score in own.items() if score < RETAKE_BELOW]
-    is_covered = len(unreadable) <= 2 and all(joined[patch] >= RETAKE_BELOW for patch in unreadable)
-    coverable = _BEYOND_COVER.isdisjoint(faults - {"macula_unreadable"} if is_excused else faults)
-    return coverable and is_covered and bool(unreadable or is_excused)
+    is_excused = not is_macular and "macula_unreadable" in faults
+    if not _BEYOND_COVER.isdisjoint(faults - {"macula_unreadable"} if is_excused else faults):
+        return False
+    weak = [patch for patch, score in own.items() if score < RETAKE_BELOW]
+    uncovered = [joined[patch] for patch in weak if joined[patch] < RETAKE_BELOW]
+    if is_macular:
+        return 0 < len(weak) <= 2 and not uncovered
+    is_made_up_for = len(uncovered) <= 2 and len(uncovered) < len(weak)
+    return is_made_up_for and all(score > QUARTER_READABLE_FROM for score in uncovered) if weak else is_excused

@@ -103,6 +103,17 @@ def test_neighbours_do_not_replace_a_wholly_poor_field_or_an_unreadable_macula()
         assert right([*neighbours, poor], "three-field").retake_fields == ("macula",)
 
 
+@pytest.mark.parametrize(("nasal", "to_retake"), [(2.3, ()), (1.5, ("disc",))])
+def test_a_weak_disc_field_will_do_if_what_only_it_shows_can_be_read(nasal, to_retake):
+    shots = [shot("right", "disc", (1.7, nasal, nasal, 1.7)), shot("right", "macula")]
+    assert right(shots, "two-field").retake_fields == to_retake
+
+
+def test_a_weak_macular_field_needs_all_its_weak_quadrants_covered():
+    shots = [shot("right", "disc"), shot("right", "macula", (2.3, 1.7, 1.7, 2.3))]
+    assert right(shots, "two-field").retake_fields == ("macula",)
+
+
 def test_two_shots_that_pass_on_the_same_retina_are_not_enough():
     eye = right([shot("right", "disc", (4, 1, 1, 4)), shot("right", "macula", (1, 4, 4, 1))])
     assert (eye.score, eye.verdict, eye.retake_fields) == (2, "retake", ("disc", "macula"))

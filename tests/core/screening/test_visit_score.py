@@ -136,6 +136,12 @@ def test_a_spare_shot_that_is_adequate_serves_as_the_missing_field(order):
     assert visit(both, protocol="two-field").eyes.right.missing_fields == ("disc",)
 
 
+def test_a_poor_shot_that_is_framed_for_the_missing_field_is_the_one_to_retake():
+    poor, plain = screened("right", score=1, adequate_as=("macula", "disc")), screened("right")
+    eye = visit(poor, plain, protocol="two-field").eyes.right
+    assert (eye.missing_fields, eye.retake_fields, eye.best_shots["macula"]) == ((), ("disc",), plain.job_id)
+
+
 def test_an_absent_eye_needs_no_photograph_unless_there_is_one():
     result = visit(protocol="two-field", absent_eye="right")
     assert (result.verdict, result.triage.level, result.eyes.right.absent) == ("accept", "routine", True)
