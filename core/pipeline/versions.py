@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import inspect
+import threading
 from functools import cache
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from core.analyses.declaration import SectionT
 from core.values import Section
 
 _ANALYSES = Path(__file__).parents[1] / "analyses"
+# Python 3.11 can raise SystemError when two threads parse at once, and analyses run side by side.
+_PARSING = threading.Lock()
 
 
 def stamped(section: SectionT, *needed: Section) -> SectionT:
@@ -37,7 +40,9 @@ def _thresholds(folder: Path) -> str:
 def _read(module: Path) -> tuple[list[str], list[Path]]:
     """Its constants that hold numbers, and the modules of `core.analyses` that it imports."""
     constants, imported = [], []
-    for statement in ast.parse(module.read_bytes()).body:
+    with _PARSING:
+        source_tree = ast.parse(module.read_bytes())
+    for statement in source_tree.body:
         match statement:
             case ast.Assign(value=value) | ast.AnnAssign(value=value) if value and _has_number(value):
                 constants.append(ast.unparse(value))

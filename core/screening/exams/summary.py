@@ -105,7 +105,7 @@ def _summarise_eye(
 
 
 def _will_do(photograph: SortedPhotograph, own: Coverage, joined: Coverage) -> bool:
-    """It was accepted, or its neighbours make up for it: they show at least half of it well, and the rest can be read."""
+    """It was accepted, or its neighbours show its weak parts well enough."""
     if photograph.verdict == "accept":
         return True
     faults, is_macular = {reason.code for reason in photograph.reasons}, photograph.field == "macula"
