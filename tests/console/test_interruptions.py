@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from testkit.support import finished
 from tests.console.driving import (
     answer,
     button,
@@ -16,7 +17,6 @@ from tests.console.driving import (
     title,
     type_keys,
 )
-from tests.kit.support import finished
 
 
 def test_a_menu_stays_open_and_stays_its_photographs_while_another_arrives(page, client):
