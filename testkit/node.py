@@ -1,15 +1,13 @@
 """Servers from npm, which `tests/node/package.json` pins."""
 
 import json
-import os
 from contextlib import suppress
 from pathlib import Path
 
 import httpx
-import pytest
 
 from testkit.programs import Program, free_port
-from testkit.support import require_program
+from testkit.support import give_up, require_program
 
 NODE_FOLDER = Path(__file__).parents[1] / "tests" / "node"
 
@@ -17,7 +15,7 @@ NODE_FOLDER = Path(__file__).parents[1] / "tests" / "node"
 def node_command(script):
     """The command that runs a script of `tests/node`. Without its packages the test skips, or in CI fails."""
     if not (NODE_FOLDER / "node_modules").is_dir():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("run `npm install --no-package-lock` in tests/node")
+        give_up("run `npm install --no-package-lock` in tests/node")
     return [require_program("node"), str(NODE_FOLDER / script)]
 
 

@@ -4,19 +4,17 @@ It listens on every interface and has no option against it. So its tests run in 
 """
 
 import json
-import os
 import re
 import subprocess
-import sys
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
 
 from testkit.made_dicom import file_bytes, jpeg_dataset
 from testkit.made_files import retina
-from testkit.programs import Program, free_port, wait_until, without_network
-from testkit.support import require_network_namespace, require_program
+from testkit.programs import Program, free_port, wait_until
+from testkit.support import only_loopback, require_program
 
 ROOT = Path(__file__).parents[1]
 PASSWORD = "a-password-for-orthanc"
@@ -26,24 +24,13 @@ def documented(language, place=0):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs/pacs.md").read_text(), re.DOTALL)[place]
 
 
-def run_without_network(test_file, **environment):
-    """Runs the file's functions whose names begin with `inside_`."""
+@contextmanager
+def ready_for_orthanc():
+    """Start the service and Orthanc inside this block."""
     for program in ("Orthanc", "storescu", "storescp", "dciodvfy"):
         require_program(program)
-    require_network_namespace()
-    inner = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-x",
-        "-p",
-        "no:cacheprovider",
-        "-o",
-        "python_functions=inside_",
-        test_file,
-    ]
-    run = subprocess.run(without_network(inner), cwd=ROOT, env=os.environ | environment, capture_output=True, text=True)
-    assert run.returncode == 0, run.stdout[-8000:] + run.stderr[-2000:]
+    with only_loopback():
+        yield
 
 
 class Orthanc(Program):

@@ -1,10 +1,36 @@
-"""Fixtures for tests of the service. They import it only when used, which keeps tests of core quick."""
+"""Which tests are slow, and fixtures of the service. They import it only when used, which keeps tests of core quick."""
 
+import gc
+import os
 import shutil
 import uuid
 from pathlib import Path
 
 import pytest
+
+# As in the product: with a process on each core, the libraries' own threads would only spin.
+os.environ |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
+
+_SLOW_FIXTURES = {"postgres", "redis", "s3", "with_toy_analysis", "new_page", "driver"}
+_SLOW_PARAMETERS = {"postgresql", "production", "s3"}
+# Chromium walks the console's main paths in `make test` too.
+_QUICK_FILES = {"test_main_paths.py"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test is slow if it needs production's servers, a browser or a second copy of the product."""
+    for item in items:
+        values = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        names = {value for value in values if isinstance(value, str)}
+        is_costly = _SLOW_FIXTURES & set(item.fixturenames) or _SLOW_PARAMETERS & names
+        if is_costly and item.path.name not in _QUICK_FILES:
+            item.add_marker(pytest.mark.slow)
+
+
+def pytest_collection_finish():
+    # Otherwise each full collection of garbage walks every library and test that has been loaded.
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

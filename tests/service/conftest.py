@@ -10,7 +10,7 @@ from testkit.listener import listening
 from testkit.programme import Programme
 
 
-@pytest.fixture(scope="session", params=["sqlite", "postgresql"])
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
 def api_in_process(request, tmp_path_factory):
     url = None
     if request.param == "postgresql":

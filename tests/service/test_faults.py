@@ -20,6 +20,8 @@ from testkit.deployments import default_on, role_process
 from testkit.programs import Service, is_running, wait_until
 from testkit.servers import postgres_program
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def default(tmp_path_factory):

@@ -1,4 +1,4 @@
-"""The round trip with a real Orthanc. This file runs itself again in a network namespace."""
+"""The round trip with a real Orthanc."""
 
 import io
 import json
@@ -17,20 +17,21 @@ from store.errors import RefusedError
 from testkit.dicom_checks import segments_of, validator_errors
 from testkit.made_dicom import file_bytes, jpeg_dataset
 from testkit.made_files import retina
-from testkit.orthanc import PASSWORD, Orthanc, documented, run_without_network
+from testkit.orthanc import PASSWORD, Orthanc, documented, ready_for_orthanc
 from testkit.programs import Program, Service, free_port, wait_until
 from testkit.support import WAIT, finished
 
-
-def test_round_trips_in_a_network_namespace():
-    run_without_network(__file__)
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
     folder = tmp_path_factory.mktemp("orthanc")
-    service = Service(folder, orthanc_poll_s=0.5, exam_quiet_s=1, lease_s=5)
-    with service, Orthanc(folder, service.url).configure("Bearer none") as orthanc:
+    with (
+        ready_for_orthanc(),
+        Service(folder, orthanc_poll_s=0.5, exam_quiet_s=1, lease_s=5) as service,
+        Orthanc(folder, service.url).configure("Bearer none") as orthanc,
+    ):
         yield service, orthanc
     assert PASSWORD not in service.log.read_text()
 
@@ -60,7 +61,7 @@ def site(running, clinic):
     service.run("clinics", "pacs", clinic, "none").check_returncode()
 
 
-def inside_results_appear_beside_a_stored_photograph(site, tmp_path):
+def test_results_appear_beside_a_stored_photograph(site, tmp_path):
     site.restart_orthanc()
     site.connect()
     # Latin-1 in a header that says UTF-8: decoded and encoded again, it would be another patient with another study.
@@ -85,7 +86,7 @@ def inside_results_appear_beside_a_stored_photograph(site, tmp_path):
     assert [each["id"] for each in site.jobs()] == [job["id"]]
 
 
-def inside_a_corrected_header_joins_the_right_patient_and_nothing_more_goes_to_the_wrong(site, clinic):
+def test_a_corrected_header_joins_the_right_patient_and_nothing_more_goes_to_the_wrong(site, clinic):
     with site.service.client(clinic, role="camera") as camera:
         site.restart_orthanc(camera.headers["Authorization"])
     site.connect()
@@ -106,7 +107,7 @@ def inside_a_corrected_header_joins_the_right_patient_and_nothing_more_goes_to_t
     assert [page["patients"][exam["patient_id"]]["patient"] for exam in page["data"]] == ["RIGHT"]
 
 
-def inside_a_study_is_imported_by_its_uid(site):
+def test_a_study_is_imported_by_its_uid(site):
     site.restart_orthanc("Bearer wrong")
     site.connect()
     photograph, study = site.orthanc.store()
@@ -120,7 +121,7 @@ def inside_a_study_is_imported_by_its_uid(site):
     assert missing["error"]["code"] == "study_not_found"
 
 
-def inside_nothing_is_lost_while_either_side_is_away(site):
+def test_nothing_is_lost_while_either_side_is_away(site):
     orthanc, service = site.orthanc, site.service
     site.restart_orthanc("Bearer wrong")
     site.connect("--follow-orthanc", orthanc.url)
@@ -151,7 +152,7 @@ def inside_nothing_is_lost_while_either_side_is_away(site):
     assert [job["input"]["sop_instance_uid"] for job in site.jobs()] == arrived
 
 
-def inside_nothing_is_lost_to_a_wrong_root_an_unreachable_disk_or_a_rebuilt_orthanc(site, clinic):
+def test_nothing_is_lost_to_a_wrong_root_an_unreachable_disk_or_a_rebuilt_orthanc(site, clinic):
     orthanc, service = site.orthanc, site.service
     folder = Path(orthanc.local["StorageDirectory"])
 
@@ -184,7 +185,7 @@ def inside_nothing_is_lost_to_a_wrong_root_an_unreachable_disk_or_a_rebuilt_orth
     await_job(orthanc.store()[0])
 
 
-def inside_results_reach_a_classic_pacs_even_if_it_was_down(site, tmp_path):
+def test_results_reach_a_classic_pacs_even_if_it_was_down(site, tmp_path):
     port, received = free_port(), tmp_path / "received"
     received.mkdir()
     settings = json.loads(documented("json", 1).replace("pacs.example", "127.0.0.1").replace("104", str(port)))

@@ -1,12 +1,7 @@
-"""A screening programme from the camera to erasure, by the commands and requests of the docs, on both databases.
-
-It runs itself again in a network namespace, as the other tests with Orthanc do. PostgreSQL cannot start in there, so it
-is reached by its socket file.
-"""
+"""A screening programme from the camera to erasure, by the commands and requests of the docs, on both databases."""
 
 import base64
 import io
-import os
 import uuid
 from pathlib import Path
 
@@ -23,24 +18,25 @@ from testkit.exudative import exudative_retina
 from testkit.made_dicom import jpeg_dataset
 from testkit.made_retinas import jpeg, retina
 from testkit.made_visits import Fhir, pages_of
-from testkit.orthanc import PASSWORD, Orthanc, run_without_network
+from testkit.orthanc import PASSWORD, Orthanc, ready_for_orthanc
 from testkit.programs import Service, wait_until
 from testkit.support import WAIT
 
 PATIENT, NAME, NOTE = "Ωμέγα-1042", "Проба^Жанна", "Exudates near the left fovea."
 QUEUE = {"reviewed": False, "order": "worst", "with_patients": True}
 
-
-def test_a_programme_in_a_network_namespace(postgres):
-    name = f"test_{uuid.uuid4().hex}"
-    postgres.create_database(name)
-    run_without_network(__file__, PROGRAMME_DATABASE=postgres.socket_url(name))
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
 def service(request, tmp_path):
-    database = {"database_url": os.environ["PROGRAMME_DATABASE"]} if request.param == "postgresql" else {}
-    with Service(tmp_path, exam_quiet_s=1, **database) as running:
+    """PostgreSQL stays outside Orthanc's network namespace, and is reached by its socket file."""
+    database = {}
+    if request.param == "postgresql":
+        postgres, name = request.getfixturevalue("postgres"), f"test_{uuid.uuid4().hex}"
+        postgres.create_database(name)
+        database["database_url"] = postgres.socket_url(name)
+    with ready_for_orthanc(), Service(tmp_path, exam_quiet_s=1, **database) as running:
         yield running
 
 
@@ -59,7 +55,7 @@ def reply(response):
     return response.raise_for_status().json()
 
 
-def inside_two_visits_are_queued_signed_filed_and_erased(service, tmp_path):
+def test_two_visits_are_queued_signed_filed_and_erased(service, tmp_path):
     camera, grader = key(service, "Room 2", "camera"), key(service, "Grader Ünal", "grader")
     admin = key(service, "Manager", "admin")
     with Orthanc(tmp_path, service.url).configure(camera.headers["Authorization"]) as orthanc:

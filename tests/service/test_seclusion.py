@@ -10,6 +10,7 @@ from benchmarks.faults.seclusion import no_connection
 from testkit.support import require_network_namespace, require_program
 
 
+@pytest.mark.slow
 def test_a_whole_job_reaches_no_other_machine_and_leaves_no_stray_file(tmp_path):
     require_network_namespace()
     require_program("strace")
