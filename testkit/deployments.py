@@ -41,14 +41,14 @@ class Deployment:
         return [line for service in self.services for line in logged_by(service)]
 
 
-def logged_by(service: Service) -> list[dict[str, Any]]:
-    lines = service.log.read_text().split("\n")
+def logged_by(service: Service, containing: str = "") -> list[dict[str, Any]]:
+    lines = (line for line in service.log.read_text().split("\n") if containing in line)
     return [json.loads(line) for line in lines if line.startswith('{"time"') and line.endswith("}")]
 
 
 def role_process(service: Service, role: str) -> psutil.Process | None:
     """The process that now plays a role such as "api" or "analysis", if it lives."""
-    pids = [line["role_pid"] for line in logged_by(service) if line["message"] == "Started" and line["role"] == role]
+    pids = [line["role_pid"] for line in logged_by(service, '"role_pid"') if line["role"] == role]
     return next((each for each in service.family() if each.pid in pids[-1:] and is_running(each)), None)
 
 

@@ -1,6 +1,7 @@
 """A real FHIR server for one test or module."""
 
 import subprocess
+from typing import Any, Self
 
 import httpx
 
@@ -8,13 +9,13 @@ from testkit.node import node_command
 
 
 class FhirServer:
-    def __enter__(self):
+    def __enter__(self) -> Self:
         self._process = subprocess.Popen(node_command("fhir-server.mjs"), stdout=subprocess.PIPE, text=True)
         self.url = f"http://127.0.0.1:{int(self._process.stdout.readline())}"
         self._client = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, *_: object) -> None:
         self._client.close()
         self._process.terminate()
         self._process.communicate()
@@ -31,6 +32,6 @@ class FhirServer:
     def read(self, reference):
         return self._client.get(f"/{reference['reference']}").raise_for_status().json()
 
-    def search(self, kind, **parameters):
+    def search(self, kind: str, **parameters: str) -> list[dict[str, Any]]:
         found = self._client.get(f"/{kind}", params={"_count": 1000, **parameters}).raise_for_status().json()
         return [entry["resource"] for entry in found.get("entry", ())]

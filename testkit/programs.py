@@ -15,9 +15,9 @@ from typing import Any, Self, TypeVar
 import httpx
 import psutil
 
-from store.clinics import update_clinic
 from store.keys import Role, create_key
 from store.settings import Settings
+from store.sites import add_site, site_names, update_settings
 from store.store import Store
 
 T = TypeVar("T")
@@ -149,13 +149,15 @@ class Service(Program):
         return False
 
     def client(
-        self, clinic: str, *, name: str | None = None, role: Role = "admin", **clinic_settings: Any
+        self, clinic: str, *, name: str | None = None, role: Role = "admin", site: str | None = None, **settings: Any
     ) -> httpx.Client:
-        """A client with a new key of that clinic's."""
+        """A client with a new key of that clinic's, or of its site's. Keywords change the settings of either."""
         store = Store(self.settings)
         with store.database.write() as connection:
-            key = create_key(connection, clinic, name=name, role=role)
-            update_clinic(connection, clinic, **clinic_settings)
+            if site and site not in site_names(connection, clinic):
+                add_site(connection, clinic, site)
+            key = create_key(connection, clinic, name=name, role=role, site=site)
+            update_settings(connection, clinic, site, **settings)
         store.database.close()
         # Plain HTTP needs no certificates, which are slow to load.
         return httpx.Client(base_url=self.url, headers={"Authorization": f"Bearer {key}"}, timeout=180, verify=False)

@@ -123,6 +123,15 @@ def s3(tmp_path_factory):
         yield server
 
 
+@pytest.fixture(scope="module")
+def default(tmp_path_factory):
+    """A default deployment whose processes may be killed."""
+    from testkit.deployments import default_on
+
+    with default_on(tmp_path_factory.mktemp("default"), workers=1) as deployment:
+        yield deployment
+
+
 @pytest.fixture(scope="session")
 def production(tmp_path_factory, postgres, redis, s3):
     """An API alone and a group of workers, on PostgreSQL, Redis and S3, with no disk in common."""

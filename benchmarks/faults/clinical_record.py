@@ -1,18 +1,15 @@
-"""Processes killed with SIGKILL while reviews are signed, and records corrected and erased."""
+"""Reviews, corrections and erasures that are made while processes are killed."""
 
 import random
 import secrets
-import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import cycle, islice
+from functools import partial
 
 import httpx
 
-from benchmarks.faults.crashes import victims_in
-from benchmarks.faults.traffic import Finding, Json, photograph
+from benchmarks.faults.traffic import Finding, Json, await_end, photograph
 from testkit.deployments import Deployment
 from testkit.programs import wait_until
 
@@ -48,34 +45,32 @@ _CHANGES = (
 )
 
 
-def changes_under_kills(deployment: Deployment, *, kills: int, each_burst: int = 8, seed: int = 0) -> Finding:
-    """No request is sent twice, so one that a kill cuts off must be found either wholly done or not begun."""
-    chance, client = random.Random(seed), deployment.api.client(f"record-{secrets.token_hex(4)}")
-    victims = victims_in(deployment, chance)
-    order = list(islice(cycle(victims), kills))
-    chance.shuffle(order)
-    tried: list[tuple[Json, _Change, bool]] = []
-    with ThreadPoolExecutor(2) as senders:
-        for victim in order:
-            burst = [(_visit(client), change) for change in islice(cycle(_CHANGES), each_burst)]
-            chance.shuffle(burst)
-            for exam, _ in burst:
-                _ended(client, exam["id"])
-            sent = [senders.submit(_acknowledged, client, *each) for each in burst]
-            chance.choice(sent[: each_burst // 2]).result()
-            time.sleep(chance.uniform(0, 0.02))
-            victims[victim]()
-            tried += [(*each, future.result()) for each, future in zip(burst, sent, strict=True)]
-            _ended(client, _visit(client)["id"])
-    deployment.wait_until_ready()
-    found = [(_state(client, exam), change, acknowledged) for exam, change, acknowledged in tried]
-    held = [state == change.state for state, change, acknowledged in found if acknowledged]
-    half_done = sum(state not in (change.state, _UNTOUCHED) for state, change, _ in found)
-    return Finding(
-        f"{len(tried)} reviews, corrections and erasures, {kills} kills, {deployment.name}",
-        f"{sum(held)} of {len(held)} acknowledged hold; {len(tried) - len(held)} cut off; {half_done} half done",
-        all(held) and bool(held) and not half_done,
-    )
+class Changes:
+    """A `Load` of one change of each kind. None is sent twice, so one that is cut off must be whole or not begun."""
+
+    def __init__(self, deployment: Deployment, *, seed: int = 0) -> None:
+        self._client = deployment.api.client(f"record-{secrets.token_hex(4)}")
+        self._chance = random.Random(seed)
+        self._tried: list[tuple[Json, _Change, bool]] = []
+
+    def burst(self, number: int) -> list[Callable[[], None]]:
+        visits = [(_visit(self._client), change) for change in self._chance.sample(_CHANGES, len(_CHANGES))]
+        for exam, _ in visits:
+            await_end(self._client, exam["id"], "exams")
+        return [partial(self._try, *each) for each in visits]
+
+    def finding(self) -> Finding:
+        found = [(_state(self._client, exam), change, acknowledged) for exam, change, acknowledged in self._tried]
+        held = [state == change.state for state, change, acknowledged in found if acknowledged]
+        half_done = sum(state not in (change.state, _UNTOUCHED) for state, change, _ in found)
+        return Finding(
+            f"{len(found)} reviews, corrections and erasures under those kills",
+            f"{sum(held)} of {len(held)} acknowledged hold; {len(found) - len(held)} cut off; {half_done} half done",
+            all(held) and bool(held) and not half_done,
+        )
+
+    def _try(self, exam: Json, change: _Change) -> None:
+        self._tried.append((exam, change, _acknowledged(self._client, exam, change)))
 
 
 def _patiently(request: Callable[[], httpx.Response]) -> Json:
@@ -92,10 +87,6 @@ def _visit(client: httpx.Client) -> Json:
     files, fields = [("images", photograph(160))] * 2, {"analyses": "quality", "patient": f"{tag} first"}
     exam = _patiently(lambda: client.post("/v1/exams", files=files, data=fields, headers={"Idempotency-Key": tag}))
     return exam | {"tag": tag}
-
-
-def _ended(client: httpx.Client, exam_id: str) -> None:
-    wait_until(lambda: _patiently(lambda: client.get(f"/v1/exams/{exam_id}", headers=_WAIT))["ended_at"], 900)
 
 
 def _acknowledged(client: httpx.Client, exam: Json, change: _Change) -> bool:

@@ -1,64 +1,57 @@
-"""Processes killed with SIGKILL while jobs arrive and run."""
+"""Jobs that arrive and run while processes are killed, and a job that kills its own worker."""
 
 import hashlib
-import random
 import secrets
-import time
-from collections import Counter
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import partial
-from itertools import cycle, islice
 
 import httpx
-import psutil
 
 from benchmarks.faults.traffic import Finding, Json, all_jobs, await_end, metric, photograph, post_until_acknowledged
-from testkit.deployments import Deployment, role_process
-from testkit.programs import Program, Service, is_running, wait_until
+from testkit.deployments import Deployment
 
 _FULL_EVERY = 10
 _ALL_ANALYSES = "quality,vessels,exudates,drusen,spectral"
 
 
-def kills_under_load(deployment: Deployment, *, jobs: int, kills: int, seed: int = 0) -> Finding:
-    """Each kill lands in a burst of uploads. Results must equal those of the same jobs run in peace."""
-    chance = random.Random(seed)
-    client = deployment.api.client(f"kills-{secrets.token_hex(4)}")
-    calm = deployment.api.client("calm")
-    asked = [_ALL_ANALYSES if number % _FULL_EVERY == 0 else "quality" for number in range(jobs)]
-    expected = {
-        analyses: _essence(calm, await_end(calm, _post(calm, secrets.token_hex(8), analyses)))
-        for analyses in set(asked)
-    }
-    victims = victims_in(deployment, chance)
-    order = list(islice(cycle(victims), kills))
-    chance.shuffle(order)
-    ids: dict[int, str] = {}
-    with ThreadPoolExecutor(2) as uploads:
-        for burst, victim in enumerate(order):
-            numbers = range(burst * jobs // kills, (burst + 1) * jobs // kills)
-            posted = {number: uploads.submit(_post, client, str(number), asked[number]) for number in numbers}
-            posted[chance.choice(numbers)].result()
-            time.sleep(chance.uniform(0, 0.1))
-            victims[victim]()
-            ids |= {number: future.result() for number, future in posted.items()}
-            # Otherwise the next kill would mostly hit workers that are still starting, with no job in hand.
-            await_end(client, ids[numbers[-1]])
-    whole = sum(_essence(client, await_end(client, ids[number])) == expected[asked[number]] for number in ids)
-    listed = all_jobs(client)
-    stored, errors = (
-        len(listed),
-        "".join(f"; one failed with `{job['error']['code']}`" for job in listed if job["error"]),
-    )
-    endings = metric(client, 'fundusight_ended_total{kind="job",status="succeeded"}')
-    killed = ", ".join(f"{name} {count}" for name, count in sorted(Counter(order).items()))
-    return Finding(
-        f"{jobs} jobs, {kills} kills, {deployment.name} ({killed})",
-        f"{stored} stored, {endings:.0f} endings, {whole} with results and masks equal to an undisturbed run's{errors}",
-        jobs == stored == endings == whole,
-    )
+class Jobs:
+    """A `Load` of uploads. Their results must equal those of the same jobs run in peace."""
+
+    def __init__(self, deployment: Deployment, *, each_burst: int) -> None:
+        self._client = deployment.api.client(f"kills-{secrets.token_hex(4)}")
+        self._each_burst = each_burst
+        self._ids: dict[int, str] = {}
+        calm = deployment.api.client("calm")
+        self._expected = {
+            analyses: _essence(calm, await_end(calm, _post(calm, secrets.token_hex(8), analyses)))
+            for analyses in ("quality", _ALL_ANALYSES)
+        }
+
+    def burst(self, number: int) -> list[Callable[[], None]]:
+        first = number * self._each_burst
+        # The last job shows that the workers are back. The burst before it must end too, since a job that is in hand
+        # at three kills is taken for their cause.
+        for earlier in (first - 1, *range(first - 2 * self._each_burst, first - self._each_burst)):
+            if earlier in self._ids:
+                await_end(self._client, self._ids[earlier])
+        return [partial(self._upload, first + place) for place in range(self._each_burst)]
+
+    def finding(self) -> Finding:
+        whole = sum(
+            _essence(self._client, await_end(self._client, job_id)) == self._expected[_analyses_of(number)]
+            for number, job_id in self._ids.items()
+        )
+        stored = all_jobs(self._client)
+        errors = "".join(f"; one failed with `{job['error']['code']}`" for job in stored if job["error"])
+        endings = metric(self._client, 'fundusight_ended_total{kind="job",status="succeeded"}')
+        return Finding(
+            f"{len(self._ids)} jobs under those kills",
+            f"{len(stored)} stored, {endings:.0f} endings, {whole} equal to an undisturbed run's{errors}",
+            len(self._ids) == len(stored) == endings == whole,
+        )
+
+    def _upload(self, number: int) -> None:
+        self._ids[number] = _post(self._client, str(number), _analyses_of(number))
 
 
 def poison_job(deployment: Deployment, *, others: int) -> Finding:
@@ -69,10 +62,14 @@ def poison_job(deployment: Deployment, *, others: int) -> Finding:
     finished = sum(await_end(client, each)["status"] == "succeeded" for each in ids)
     deaths = sum(line["message"] == "A worker died" and line["record_id"] == poison for line in deployment.logged())
     return Finding(
-        f"A job that kills its worker, {deployment.name}",
+        "A job that kills its worker",
         f"`{code}` after {deaths} attempts; {finished} of {others} others succeeded",
         (code, deaths, finished) == ("worker_crashed", 3, others),
     )
+
+
+def _analyses_of(number: int) -> str:
+    return "quality" if number % _FULL_EVERY else _ALL_ANALYSES
 
 
 def _post(client: httpx.Client, key: str, analyses: str) -> str:
@@ -84,38 +81,3 @@ def _essence(client: httpx.Client, job: Json) -> tuple[str, Json, dict[str, byte
     names = {"original", "fov.png", "vessels.png", "exudates.png"} & set(job["artifacts"])
     files = {name: hashlib.sha256(client.get(job["artifacts"][name]).content).digest() for name in names}
     return job["status"], job["result"], files
-
-
-def victims_in(deployment: Deployment, chance: random.Random) -> dict[str, Callable[[], None]]:
-    victims: dict[str, Callable[[], None]] = {
-        "worker": lambda: _kill_role(chance.choice(deployment.workers), "analysis", chance),
-        "pool": lambda: _kill_role(chance.choice(deployment.workers), "analysis"),
-        "API": lambda: _kill_role(deployment.api, "api"),
-        "whole command": lambda: _restart(chance.choice(deployment.services)),
-    }
-    names = {"database": "PostgreSQL", "broker": "Redis"}
-    return victims | {
-        name: partial(_restart, deployment.servers[part]) for part, name in names.items() if deployment.servers
-    }
-
-
-def _kill_role(service: Service, role: str, child_by: random.Random | None = None) -> None:
-    """The last kill's victim may still be on its way back, so this waits for a live one."""
-
-    def strike() -> psutil.Process | None:
-        with suppress(psutil.NoSuchProcess):
-            process = role_process(service, role)
-            targets = process.children() if process and child_by else [process] if process else []
-            if alive := list(filter(is_running, targets)):
-                victim = child_by.choice(alive) if child_by else alive[0]
-                victim.kill()
-                return victim
-        return None
-
-    victim = wait_until(strike)
-    wait_until(lambda: not is_running(victim))
-
-
-def _restart(program: Program) -> None:
-    program.kill()
-    program.start()

@@ -1,8 +1,10 @@
-"""One clinic's key against another's records, on every route of the OpenAPI document."""
+"""One clinic's or site's key against another's records, on every route of the OpenAPI document."""
 
 import base64
 import io
 import re
+import secrets
+from typing import Literal
 
 import httpx
 import numpy as np
@@ -11,9 +13,10 @@ from benchmarks.faults.traffic import Finding, await_end, photograph, post
 from testkit.programs import Service
 
 
-def other_clinic(service: Service) -> Finding:
-    owner, ids = one_of_each(service, "owner")
-    stranger = service.client("stranger")
+def strangers_key(service: Service, another: Literal["clinic", "site"]) -> Finding:
+    clinic = f"owner-{secrets.token_hex(4)}"
+    owner, ids = one_of_each(service, clinic, site="north" if another == "site" else None)
+    stranger = service.client(clinic, site="south") if another == "site" else service.client(f"not-{clinic}")
     exam = f"/v1/exams/{ids['/v1/exams']}"
     owner.get(exam, headers={"Prefer": "wait=60"})
     review = owner.post(f"{exam}/reviews", json={"outcome": "refer"}).raise_for_status().json()
@@ -34,7 +37,7 @@ def other_clinic(service: Service) -> Finding:
         owner.get(f"{path}/{each}").raise_for_status().json().get("status") != "canceled" for path, each in ids.items()
     )
     return Finding(
-        "Another clinic's key",
+        f"Another {another}'s key",
         f"404 on {statuses.count(404)} of {len(statuses)} operations that name a record; {listed} records in its lists",
         set(statuses) == {404} and not listed and intact,
     )
@@ -44,11 +47,12 @@ def _job(owner: httpx.Client) -> str:
     return str(await_end(owner, post(owner, photograph()).json()["id"])["id"])
 
 
-def one_of_each(service: Service, clinic: str) -> tuple[httpx.Client, dict[str, str]]:
-    """A clinic's client, and the id of a record of its own under each collection's path."""
+def one_of_each(service: Service, clinic: str, site: str | None = None) -> tuple[httpx.Client, dict[str, str]]:
+    """A clinic's or site's client, and the id of a record of its own under each collection's path."""
     # The service itself stands in for the owner's PACS and webhook. It refuses, but the records are made.
     nowhere, secret = f"{service.url}/nowhere", "whsec_" + base64.b64encode(bytes(24)).decode()
-    owner = service.client(clinic, pacs_url=nowhere, webhook_url=nowhere, webhook_secret=secret)
+    service.client(clinic, webhook_url=nowhere, webhook_secret=secret)
+    owner = service.client(clinic, site=site, pacs_url=nowhere)
     jobs = [_job(owner), _job(owner)]
     cube = io.BytesIO()
     np.savez(cube, cube=np.random.default_rng(0).random((16, 16, 31)), wavelengths=np.arange(400, 701, 10))
@@ -61,4 +65,5 @@ def one_of_each(service: Service, clinic: str) -> tuple[httpx.Client, dict[str, 
     ids = {response.request.url.path: response.raise_for_status().json()["id"] for response in made}
     ids |= {"/v1/jobs": jobs[0], "/v1/deliveries": owner.get("/v1/deliveries").json()["data"][0]["id"]}
     ids["/v1/patients"] = made[0].json()["patient_id"]
-    return service.client(clinic, pacs_url=None, webhook_url=None), ids
+    service.client(clinic, webhook_url=None)
+    return service.client(clinic, site=site, pacs_url=None), ids

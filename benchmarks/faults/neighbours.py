@@ -8,49 +8,70 @@ import threading
 import time
 from contextlib import ExitStack
 from datetime import datetime
+from typing import Any
 
 import httpx
 import numpy as np
 from PIL import Image
 
 from benchmarks.faults.limits import peak_growth_mb
+from benchmarks.faults.record_system import sign, visit
 from benchmarks.faults.traffic import Finding, Json, await_end, dicom, photograph, post
+from benchmarks.speed.measures import require
 from testkit.deployments import Deployment, role_process
 from testkit.listener import listening
+from testkit.mllp_receiver import receiving
 from testkit.programs import wait_until
 
+_SYSTEMS = {"pacs": "PACS", "record": "record system", "webhook": "webhook"}
 _MOST_F = 2
 _MEMORY_CAP_MB = 800
 _SECRET = "whsec_" + base64.b64encode(bytes(24)).decode()
 
 
 def hanging_systems(deployment: Deployment, *, jobs: int, f_s: float) -> Finding:
-    """A PACS and a webhook take each request and never answer."""
+    """Each of a clinic's systems in turn takes every request and never answers."""
+    waits_s = {system: _wait_beside(deployment, system, jobs) for system in _SYSTEMS}
+    return Finding(
+        f"One clinic's system hangs on the deliveries of {jobs} jobs and reports",
+        "another clinic's slowest delivery or mask: "
+        + ", ".join(f"{seconds:.2f} s ({_SYSTEMS[system]})" for system, seconds in waits_s.items()),
+        max(waits_s.values()) / f_s < _MOST_F,
+    )
+
+
+def _wait_beside(deployment: Deployment, system: str, jobs: int) -> float:
+    """The seconds of another clinic's slowest delivery or mask, while this system hangs."""
     over = threading.Event()
-    with listening() as hanging, listening() as healthy, ExitStack() as stack:
+    with listening() as hanging, listening() as healthy, receiving() as receiver, ExitStack() as stack:
         stack.callback(over.set)
         hanging.answer = lambda _: (over.wait() and 503, b"", {})
-        stuck, other = (
-            deployment.api.client(secrets.token_hex(4), pacs_url=url, webhook_url=url, webhook_secret=_SECRET)
-            for url in (hanging.url, healthy.url)
-        )
+
+        def clinic_with(**addresses: Any) -> httpx.Client:
+            name = secrets.token_hex(4)
+            # Without its addresses, the clinic's deliveries stop being tried.
+            stack.callback(lambda: deployment.api.client(name, **dict.fromkeys(addresses)))
+            return deployment.api.client(name, webhook_secret=_SECRET, **addresses)
+
+        stuck = clinic_with(**{f"{system}_url": hanging.url})
+        other = clinic_with(pacs_url=healthy.url, webhook_url=healthy.url, record_url=receiver.url)
         for _ in range(jobs):
-            await_end(stuck, post(stuck, dicom(compressed=False)).json()["id"])
+            _job_and_report(stuck)
         wait_until(lambda: len(hanging.requests) >= 2)
-        job = await_end(other, post(other, dicom(compressed=False)).json()["id"])
-        deliveries = [_delivered(other, each["id"]) for each in job["deliveries"]]
-        over.set()
-        for each in stuck.get("/v1/jobs", params={"limit": 100}).json()["data"]:
-            stuck.delete(f"/v1/jobs/{each['id']}").raise_for_status()
-    waits = [
+        job = _job_and_report(other)
+        mask_s = other.get(job["artifacts"]["fov.png"]).raise_for_status().elapsed.total_seconds()
+        deliveries = [_delivered(other, each["id"]) for each in other.get("/v1/deliveries").json()["data"]]
+    require({each["target"] for each in deliveries} == _SYSTEMS.keys(), "a system was sent nothing")
+    waits = (
         datetime.fromisoformat(each["ended_at"]) - datetime.fromisoformat(each["created_at"]) for each in deliveries
-    ]
-    slowest_f = max(waits).total_seconds() / f_s
-    return Finding(
-        f"One clinic's PACS and webhook hang, with the deliveries of {jobs} jobs, {deployment.name}",
-        f"the slowest of another clinic's {len(deliveries)} deliveries took {slowest_f * f_s:.2f} s",
-        {each["target"] for each in deliveries} == {"pacs", "webhook"} and slowest_f < _MOST_F,
     )
+    return max(mask_s, max(waits).total_seconds())
+
+
+def _job_and_report(client: httpx.Client) -> Json:
+    """Gives each system something to receive, and returns the job."""
+    sign(client, visit(client, secrets.token_hex(4)), "refer")
+    return await_end(client, post(client, dicom(compressed=False)).json()["id"])
 
 
 def abandoned_downloads(deployment: Deployment, *, count: int, side: int, f_s: float) -> Finding:
@@ -105,6 +126,7 @@ def _analysed(client: httpx.Client, side: int) -> Json:
 def _delivered(client: httpx.Client, delivery_id: str) -> Json:
     def attempt() -> Json | None:
         delivery: Json = client.get(f"/v1/deliveries/{delivery_id}", headers={"Prefer": "wait=30"}).json()
+        require(delivery["status"] not in ("failed", "canceled"), f"a delivery ended with {delivery['error']}")
         return delivery if delivery["status"] == "succeeded" else None
 
     return wait_until(attempt, 900)

@@ -23,9 +23,9 @@ def soak(deployment: Deployment, *, jobs: int) -> Finding:
             usage.append(_usage(deployment))
     (memory_before, files_before), (memory, files) = usage[0], _usage(deployment)
     return Finding(
-        f"{jobs:,} jobs in a row, {deployment.name}",
-        f"{succeeded:,} succeeded; from job {jobs // 4} to the last, all processes' memory went from "
-        f"{memory_before:.0f} to {memory:.0f} MB and their open files from {files_before} to {files}",
+        f"{jobs:,} jobs in a row",
+        f"{succeeded:,} succeeded; from job {jobs // 4}, memory went from "
+        f"{memory_before:.0f} to {memory:.0f} MB and open files from {files_before} to {files}",
         succeeded == jobs and memory < 1.1 * memory_before and files < 1.1 * files_before,
     )
 

@@ -20,7 +20,7 @@ Json = dict[str, Any]
 
 @dataclass(frozen=True)
 class Finding:
-    """One row of the table."""
+    """One cell of the table, and the name of its row."""
 
     trial: str
     measured: str
@@ -75,12 +75,14 @@ def post_until_acknowledged(client: httpx.Client, image: bytes, key: str, **fiel
     return wait_until(attempt, 300)
 
 
-def await_end(client: httpx.Client, job_id: str) -> Json:
+def await_end(client: httpx.Client, record_id: str, collection: str = "jobs") -> Json:
+    address = f"/v1/{collection}/{record_id}"
+
     def attempt() -> Json | None:
         with suppress(httpx.TransportError):
-            if (response := client.get(f"/v1/jobs/{job_id}", headers={"Prefer": "wait=30"})).status_code != 503:
-                job: Json = response.raise_for_status().json()
-                return job if job["ended_at"] else None
+            if (response := client.get(address, headers={"Prefer": "wait=30"})).status_code != 503:
+                record: Json = response.raise_for_status().json()
+                return record if record["ended_at"] else None
         return None
 
     return wait_until(attempt, 900)

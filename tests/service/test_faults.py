@@ -10,9 +10,10 @@ import httpx
 import pytest
 
 from benchmarks.faults import crashes, damage, generated, neighbours, outages
-from benchmarks.faults.clinical_record import changes_under_kills
+from benchmarks.faults.clinical_record import Changes
 from benchmarks.faults.clocks import FAKETIME, wrong_clock
-from benchmarks.faults.isolation import other_clinic
+from benchmarks.faults.isolation import strangers_key
+from benchmarks.faults.kills import under_kills
 from benchmarks.faults.traffic import await_end, photograph, post
 from store.records import get_record
 from store.store import Store
@@ -21,12 +22,6 @@ from testkit.programs import Service, is_running, wait_until
 from testkit.servers import postgres_program
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def default(tmp_path_factory):
-    with default_on(tmp_path_factory.mktemp("default"), workers=1) as deployment:
-        yield deployment
 
 
 def assert_holds(finding):
@@ -38,12 +33,10 @@ def wait_until_running(client, job_id):
 
 
 @pytest.mark.parametrize(("name", "kills"), [("default", 4), ("production", 6)])
-def test_every_job_ends_once_whichever_process_is_killed(request, name, kills):
-    assert_holds(crashes.kills_under_load(request.getfixturevalue(name), jobs=10, kills=kills))
-
-
-def test_a_review_correction_or_erasure_is_never_half_done(default):
-    assert_holds(changes_under_kills(default, kills=3, each_burst=4))
+def test_every_job_ends_once_and_no_change_is_half_done_whichever_process_is_killed(request, name, kills):
+    deployment = request.getfixturevalue(name)
+    for finding in under_kills(deployment, [crashes.Jobs(deployment, each_burst=3), Changes(deployment)], kills=kills):
+        assert_holds(finding)
 
 
 @pytest.mark.parametrize("name", ["default", "production"])
@@ -120,8 +113,9 @@ def test_generated_requests_get_documented_answers(default, tmp_path):
     assert_holds(generated.generated_requests(default, tmp_path, examples=3))
 
 
-def test_another_clinic_finds_nothing_on_any_route(default):
-    assert_holds(other_clinic(default.api))
+@pytest.mark.parametrize("another", ["clinic", "site"])
+def test_a_stranger_finds_nothing_on_any_route(default, another):
+    assert_holds(strangers_key(default.api, another))
 
 
 def test_the_first_start_prints_a_command_that_works(default):
