@@ -1,119 +1,141 @@
 """Prints the tables in docs/performance.md: `python -m benchmarks.speed [PART...]`, on an idle Linux machine.
 
-Each figure also goes to standard error as it is measured, in F and beside the project's target for it.
+Each figure also goes to standard error as it is measured. The exit status is 1 if a must is missed or a part fails.
 """
 
+import argparse
+import compileall
 import sys
 import tempfile
 import time
+import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import httpx
 
-from benchmarks.speed import calls, console, footprint, interfaces, large_inputs, latency, reports, sizes, tables
-from benchmarks.speed.measures import Row, one_f_s
+from benchmarks.speed import (
+    calls,
+    console,
+    footprint,
+    interfaces,
+    large_inputs,
+    latency,
+    polls,
+    sizes,
+    spectral,
+    tables,
+)
+from benchmarks.speed.measures import Row
 from benchmarks.speed.photographs import jpegs
+from benchmarks.speed.reports import reports
 from benchmarks.speed.search import searching
-from benchmarks.speed.spectral import against_scikit_fuzzy, model_training
 from testkit.deployments import Deployment, production_on
 from testkit.programs import Service
 from testkit.servers import Postgres, Redis, Seaweed
 
+Part = Callable[[Deployment, httpx.Client], Iterable[Row]]
+
+
+def _features(deployment: Deployment, client: httpx.Client) -> Iterator[Row]:
+    yield from latency.paper_methods(client)
+    yield from sizes.by_size(client)
+    yield from interfaces.by_interface(deployment.api, client)
+    yield from large_inputs.many_lesions(client)
+    yield from large_inputs.many_visits(client)
+
+
+_IN_BOTH: dict[str, Part] = {
+    "waits": lambda _, client: latency.alone(client),
+    "throughput": lambda _, client: latency.sustained(client),
+    "backlog": lambda deployment, client: latency.behind_backlogs(client, deployment.api.client("other")),
+    "grading": lambda _, client: [console.signing_to_next_visit(client)],
+    "reports": lambda _, client: reports(client),
+    "memory": footprint.memory,
+    "polls": lambda deployment, client: [polls.polling(deployment, client)],
+    "search": lambda deployment, client: searching(deployment.api, client),
+}
+_IN_DEFAULT: dict[str, Part] = {
+    "validate": lambda deployment, _: [interfaces.validation(deployment.api)],
+    "size": lambda deployment, client: footprint.on_disk(deployment.api, client),
+    "start": lambda *_: [footprint.start_to_ready()],
+    "features": _features,
+}
+_ON_REQUEST: dict[str, Part] = {"spectral": lambda *_: [*spectral.against_scikit_fuzzy(), spectral.model_training()]}
+# These leave the database large, so they go after the others.
+_LAST = ("polls", "search")
+
 
 @contextmanager
-def _warmed(service: Service) -> Iterator[httpx.Client]:
-    with service.client("benchmark") as client:
-        for job in [calls.post(client, image) for image in jpegs(4)]:
-            calls.download(client, calls.ended(client, job), "overlay.jpg")
-        yield client
+def _default(folder: Path) -> Iterator[Deployment]:
+    with Service(folder, workers=None) as service:
+        yield Deployment("default", service, [service])
 
 
-def _of_either(deployment: Deployment, client: httpx.Client) -> Iterator[Row]:
-    yield from latency.alone(client)
-    yield from latency.under_load(client, deployment.api.client("other"))
-    yield from reports.reports(client)
-    yield from footprint.memory(deployment, client)
-
-
-def default(folder: Path) -> Iterator[Row]:
-    service, began = Service(folder, workers=None), time.perf_counter()
-    with service:
-        ready = Row("Start to ready", time.perf_counter() - began, "s", 5, 2)
-        with _warmed(service) as client:
-            yield from _of_either(Deployment("default", service, [service]), client)
-            alone = [*latency.paper_methods(client), footprint.stored_size(service, client)]
-            yield from (footprint.polling(service, client), *alone, *footprint.installed_size(), ready)
-
-
-def production(folder: Path) -> Iterator[Row]:
+@contextmanager
+def _production(folder: Path) -> Iterator[Deployment]:
     with (
         Postgres(folder) as postgres,
         Redis(folder) as redis,
         Seaweed(folder) as s3,
         production_on(folder, postgres, redis, s3, groups=2, hazardous=False) as deployment,
-        _warmed(deployment.api) as client,
     ):
-        yield from _of_either(deployment, client)
-        yield replace(footprint.polling(deployment.api, client), must=500)
+        yield deployment
 
 
-def features(folder: Path) -> Iterator[Row]:
-    # An installed copy has its bytecode, so the command line must not be timed compiling it.
-    with (
-        Service(folder, workers=None, environment={"PYTHONDONTWRITEBYTECODE": ""}) as service,
-        _warmed(service) as client,
-    ):
-        yield from sizes.by_size(client)
-        yield from interfaces.by_interface(service, client)
-        yield from large_inputs.many_lesions(client)
-        yield from large_inputs.many_visits(client)
+_DEPLOYMENTS = {
+    "default": (_default, _IN_BOTH | _IN_DEFAULT | _ON_REQUEST),
+    "production": (_production, _IN_BOTH),
+}
 
 
-def grading(folder: Path) -> Iterator[Row]:
-    with Service(folder, workers=None) as service, service.client("benchmark") as client:
-        yield console.signing_to_next_visit(client)
+def _measured(deployment: Deployment, parts: dict[str, Part], failed: list[str]) -> Iterator[Row]:
+    """Each part has a clinic of its own. One that fails is added to `failed`, and the others go on."""
+    with deployment.api.client("warming") as client:
+        for job in [calls.post(client, image) for image in jpegs(4)]:
+            calls.download(client, calls.ended(client, job), "overlay.jpg")
+    for name in sorted(parts, key=_LAST.__contains__):
+        began = time.perf_counter()
+        try:
+            with deployment.api.client(name) as client:
+                for row in parts[name](deployment, client):
+                    yield (row := replace(row, deployment=deployment.name))
+                    _say(f"{row.what} {row.column}".strip() + f": {row.beside_must()}")
+        except Exception:
+            traceback.print_exc()
+            failed.append(f"{name} in {deployment.name}")
+        _say(f"-- {name} in {deployment.name} took {time.perf_counter() - began:.0f} s")
 
 
-def search(folder: Path) -> Iterator[Row]:
-    with Postgres(folder) as postgres:
-        databases: dict[str, Any] = {"SQLite": {}, "PostgreSQL": {"database_url": postgres.create_database("search")}}
-        for name, settings in databases.items():
-            with Service(folder / name, **settings) as service, service.client("benchmark") as client:
-                yield from (row.under(name) for row in searching(service, client))
+def _say(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)
 
 
-def spectral(folder: Path) -> Iterator[Row]:
-    yield from (*against_scikit_fuzzy(), model_training())
-
-
-def _measured(name: str, part: Callable[[Path], Iterable[Row]]) -> list[Row]:
-    rows, began = [], time.perf_counter()
-    with tempfile.TemporaryDirectory() as scratch:
-        for row in part(Path(scratch)):
-            rows.append(row)
-            print(f"{name} {time.perf_counter() - began:3.0f} s: {row.beside_target()}", file=sys.stderr, flush=True)
-    return rows
-
-
-def main(names: list[str]) -> None:
-    parts = {part.__name__: part for part in (default, production, features, grading, search, spectral)}
-    print(f"F was {one_f_s():.2f} s.", end="\n\n", flush=True)
-    deployments: list[Row] = []
+def main() -> None:
+    usual = [*_IN_BOTH, *_IN_DEFAULT]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=usual, help=f"{' '.join(usual)}; and only if named, spectral")
+    parser.add_argument("--only", choices=_DEPLOYMENTS, help="one of the deployments")
+    asked = parser.parse_args()
+    if unknown := set(asked.parts) - {*usual, *_ON_REQUEST}:
+        parser.error(f"there is no part {', '.join(unknown)}")
+    # An installed copy has its bytecode, so nothing must be timed compiling it.
+    for package in ("core", "store", "clinical", "worker", "service"):
+        compileall.compile_dir(footprint.ROOT / package, quiet=1)
+    rows, failed = list[Row](), list[str]()
     try:
-        for name in names or parts:
-            rows = _measured(name, parts[name])
-            if name in ("default", "production"):
-                deployments += [row.under(name) for row in rows]
-            else:
-                print(tables.of(rows), end="\n\n", flush=True)
+        for name in [asked.only] if asked.only else _DEPLOYMENTS:
+            start, offered = _DEPLOYMENTS[name]
+            if parts := {each: part for each, part in offered.items() if each in asked.parts}:
+                with tempfile.TemporaryDirectory() as folder, start(Path(folder)) as deployment:
+                    rows += _measured(deployment, parts, failed)
     finally:
-        if deployments:
-            print(tables.of(deployments), tables.beside_peers(deployments), sep="\n\n")
+        print(tables.page(rows))
+    if failed := failed + [f"{row.what} in {row.deployment}" for row in rows if row.misses]:
+        sys.exit("Failed or missed: " + "; ".join(failed))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

@@ -65,7 +65,7 @@ def signing_to_next_visit(client: httpx.Client) -> Row:
     require(signed == _SIGNINGS, f"{signed} visits were signed")
     require(min(times_ms) > _DELAY_MS, "the link had no delay")
     what = "From signing to the next visit's photographs on screen, 12 MP, over 10 Mbit/s with 50 ms of delay"
-    return Row(what, statistics.median(times_ms) / 1000 / one_f_s(), "F", 0.15, 0.05)
+    return Row(what, statistics.median(times_ms) / 1000 / one_f_s(), "F", 0.15)
 
 
 def _signed_ms(page: Page) -> float:

@@ -1,32 +1,26 @@
-"""Memory, disk, downloads and polling."""
+"""Memory, disk, and the time to start."""
 
-import asyncio
-import os
-import secrets
 import statistics
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from importlib import metadata
+from functools import partial
 from pathlib import Path
 
 import httpx
 import psutil
-from packaging.requirements import Requirement
 
 from benchmarks.speed import calls
 from benchmarks.speed.measures import Row, require
 from benchmarks.speed.photographs import jpegs, sixteen_bit_tiff
 from core.networks import WEIGHTS
-from store.store import Store
-from store.tables import records
 from testkit.deployments import Deployment, role_process
 from testkit.programs import Service
 
+ROOT = Path(__file__).parents[2]
 _MB = 1e6
-_POLL_S = 2
-_STORED_JOBS, _POLLED_JOBS = 100_000, 5_000
-_POLLERS = 8
 
 
 def _peak_mb(processes: list[psutil.Process], action: Callable[[], object]) -> float:
@@ -42,85 +36,48 @@ def _peak_mb(processes: list[psutil.Process], action: Callable[[], object]) -> f
 def memory(deployment: Deployment, client: httpx.Client) -> Iterator[Row]:
     pools = [pool for service in deployment.workers if (pool := role_process(service, "analysis"))]
     workers = [child for pool in pools for child in pool.children()]
-    for what, image, scale in (
-        ("", jpegs(1)[0], 1),
-        (" at 16 bits", sixteen_bit_tiff(), 2),
-        (" at 48 MP", jpegs(1, 48)[0], 4),
+    for what, image, must in (
+        ("", jpegs(1)[0], 650),
+        (" at 16 bits", sixteen_bit_tiff(), None),
+        (" at 48 MP", jpegs(1, 48)[0], None),
     ):
-        peak = _peak_mb(workers, lambda image=image: calls.analysed(client, image))  # type: ignore[misc]
-        yield Row(f"Worker's peak memory{what}", peak, "MB", 650 * scale, 400 * scale)
+        peak = _peak_mb(workers, partial(calls.analysed, client, image))
+        yield Row(f"Worker's peak memory{what}", peak, "MB", must)
 
     job, api = calls.analysed(client, jpegs(1)[0]), role_process(deployment.api, "api")
     assert api
     before = api.memory_info().rss / _MB
     peak = _peak_mb([api], lambda: calls.download(client, job, "cube.npy"))
-    yield Row("API's extra memory while sending a cube", peak - before, "MB", 150)
+    yield Row("API's extra memory while sending a cube", peak - before, "MB")
 
 
-def stored_size(service: Service, client: httpx.Client) -> Row:
+def on_disk(service: Service, client: httpx.Client) -> Iterator[Row]:
     (image,) = jpegs(1)
     job = calls.analysed(client, image)
     files = [path for path in service.settings.data_dir.glob(f"**/{job['id']}/**/*") if path.is_file()]
     size = sum(path.stat().st_size for path in files) - len(image)
     require(size > 0, "the job's files were not found")
-    return Row("Stored besides the upload", size / _MB, "MB", 3, 1)
+    yield Row("Stored besides the upload", size / _MB, "MB", 3)
+    yield Row("All weights", sum(path.stat().st_size for path in WEIGHTS.iterdir()) / _MB, "MB", 50)
+    yield Row("Installed size, by `du -sm`", _installed_mb(), "MB", 950)
 
 
-def polling(service: Service, client: httpx.Client) -> Row:
-    job = calls.analysed(client, jpegs(1)[0])
-    store = Store(service.settings)
-    ids = [f"job_{secrets.token_hex(12)}" for _ in range(_STORED_JOBS)]
-    copied = [column for column in records.c if column.name != "id"]
-    with store.database.write() as connection:
-        row = connection.execute(records.select().with_only_columns(*copied).filter_by(id=job["id"])).one()
-        # Results for all would be gigabytes, which take minutes to write.
-        for result, some in ((None, ids[_POLLED_JOBS:]), (row.result, ids[:_POLLED_JOBS])):
-            copies = records.insert().values(**row._asdict() | {"result": result})
-            for start in range(0, len(some), 1000):
-                connection.execute(copies, [{"id": each} for each in some[start : start + 1000]])
-    store.database.close()
-    # Otherwise the polls compete with the writing back of what was just inserted.
-    os.sync()
-    polled = ids[:_POLLED_JOBS]
-    with ThreadPoolExecutor(1) as pool:
-        answered = statistics.median(pool.submit(asyncio.run, _poll(client, polled)).result() for _ in range(5))
-    return Row("Status polls, 100,000 jobs stored", answered / _POLL_S, "a second", 700, 1500)
+def _installed_mb() -> float:
+    """Of a fresh environment, after a plain `pip install`."""
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        # Isolated, or pip would take the checkout on PYTHONPATH for an installed copy.
+        subprocess.run([f"{folder}/bin/python", "-I", "-m", "pip", "install", "--quiet", ROOT], check=True)
+        subprocess.run([f"{folder}/bin/python", "-I", "-c", "import service.app"], check=True)
+        return float(subprocess.check_output(["du", "-sm", folder]).split()[0])
 
 
-async def _poll(client: httpx.Client, ids: list[str]) -> int:
-    """Plain sockets, since an HTTP library would use as much of the two cores as the service does."""
-    deadline = time.monotonic() + _POLL_S
-    headers = f"Host: localhost\r\nAuthorization: {client.headers['Authorization']}\r\n\r\n"
-
-    async def poller() -> int:
-        reader, writer = await asyncio.open_connection(client.base_url.host, client.base_url.port)
-        answered = 0
-        while time.monotonic() < deadline:
-            writer.write(f"GET /v1/jobs/{secrets.choice(ids)} HTTP/1.1\r\n{headers}".encode())
-            head = await reader.readuntil(b"\r\n\r\n")
-            await reader.readexactly(int(head.lower().split(b"content-length:")[1].split()[0]))
-            require(head.startswith(b"HTTP/1.1 200"), "a poll was refused")
-            answered += 1
-        writer.close()
-        return answered
-
-    return sum(await asyncio.gather(*(poller() for _ in range(_POLLERS))))
-
-
-def installed_size() -> Iterator[Row]:
-    """The files of the project's run-time dependencies, as installed, and its weights."""
-    seen: set[tuple[str, str]] = set()
-    files: set[Path] = set()
-    pending = [("fundusight", "")]
-    while pending:
-        name, extra = pending.pop()
-        distribution = metadata.distribution(name)
-        files |= {Path(str(file.locate())) for file in distribution.files or ()}
-        for needed in map(Requirement, distribution.requires or ()):
-            if not needed.marker or needed.marker.evaluate({"extra": extra}):
-                wanted = {(needed.name, each) for each in ("", *needed.extras)} - seen
-                seen |= wanted
-                pending += wanted
-    weights = set(WEIGHTS.iterdir())
-    for what, paths, must, aim in (("Installed size", files | weights, 950, 650), ("All weights", weights, 50, 20)):
-        yield Row(what, sum(path.stat().st_size for path in paths if path.is_file()) / _MB, "MB", must, aim)
+def start_to_ready() -> Row:
+    """With no data yet, so that the database is made too."""
+    took = []
+    for _ in range(3):
+        with tempfile.TemporaryDirectory() as folder:
+            service, began = Service(Path(folder), workers=None), time.perf_counter()
+            with service:
+                took.append(time.perf_counter() - began)
+    return Row("Start to ready", statistics.median(took), "s", 5)

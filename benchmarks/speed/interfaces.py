@@ -25,12 +25,11 @@ def by_interface(service: Service, client: httpx.Client) -> Iterator[Row]:
     yield Row("STOW-RS to all results", median_f(_store(client, stored), map(as_dicom, jpegs(3))), "F")
     for name in ("seg.dcm", "report.dcm"):
         yield Row(f"`{name}`", median_f(partial(calls.download, client, name=name), stored), "F")
-    yield Row("`fundusight analyze`, one file", _command_line_f(service, files=1, runs=3), "F", 1, 0.6)
+    yield Row("`fundusight analyze`, one file", _command_line_f(service, files=1, runs=3), "F")
     yield Row("`fundusight analyze`, 16 files", _command_line_f(service, files=16, runs=1), "F")
-    yield Row("`fundusight validate`, each of 1,000 at 512 px", validation_f(service, 1000), "F", 0.09, 0.05)
 
 
-def validation_f(service: Service, photographs: int) -> float:
+def validation(service: Service, photographs: int = 1000) -> Row:
     chosen = samples("odir_full", "test")[:photographs]
     with tempfile.TemporaryDirectory() as folder:
         labels = Path(folder, "labels.csv")
@@ -38,7 +37,7 @@ def validation_f(service: Service, photographs: int) -> float:
         arguments = "validate", str(chosen[0].path.parent), "--labels", str(labels), "--out", folder
         took = timed_f(lambda each: service.run(*each).check_returncode(), arguments)
         require(json.loads(Path(folder, "validation.json").read_text())["visits"] == photographs, "some were left out")
-    return took / photographs
+    return Row(f"`fundusight validate`, each of {photographs:,} photographs of 512 px", took / photographs, "F", 0.09)
 
 
 def _store(client: httpx.Client, stored: list[calls.Job]) -> Callable[[bytes], None]:

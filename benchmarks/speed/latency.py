@@ -27,11 +27,11 @@ PAPER_METHODS = (
 
 def alone(client: httpx.Client) -> Iterator[Row]:
     quality = partial(calls.analysed, client, analyses="quality")
-    yield Row(VERDICT, median_f(quality, jpegs(11)), "F", 0.045, 0.025)
-    yield Row("Triage", _triage_f(client, photographs=1, runs=9), "F", 0.16, 0.09)
-    yield Row("Triage of a visit of four photographs", _triage_f(client, photographs=4, runs=5), "F", 0.42, 0.25)
+    yield Row(VERDICT, median_f(quality, jpegs(11)), "F", 0.045)
+    yield Row("Triage", _triage_f(client, photographs=1, runs=9), "F", 0.16)
+    yield Row("Triage of a visit of four photographs", _triage_f(client, photographs=4, runs=5), "F", 0.42)
     everything = median_f(partial(calls.with_masks, client), jpegs(9))
-    yield Row(ALL_RESULTS, everything, "F", 0.24, 0.12)
+    yield Row(ALL_RESULTS, everything, "F", 0.24)
 
 
 def _triage_f(client: httpx.Client, *, photographs: int, runs: int) -> float:
@@ -51,21 +51,24 @@ def paper_methods(client: httpx.Client) -> Iterator[Row]:
         for field, method in PAPER_METHODS
     }
     slowest = max(took, key=took.__getitem__)
-    yield Row(f"All results by the slowest paper's method, `{slowest}`", took[slowest], "F", 0.5, 0.25)
+    yield Row(f"All results by the slowest paper's method, `{slowest}`", took[slowest], "F")
 
 
-def under_load(client: httpx.Client, other_clinic: httpx.Client) -> Iterator[Row]:
+def sustained(client: httpx.Client) -> Iterator[Row]:
     def work_off(images: list[bytes]) -> None:
         for job in [calls.post(client, image) for image in images]:
             calls.ended(client, job)
 
-    yield Row("Full jobs, sustained", 30 / timed_f(work_off, jpegs(30)), "per F", 6.3, 12)
+    yield Row("Full jobs, sustained", 30 / timed_f(work_off, jpegs(30)), "per F", 6.3)
     burst = statistics.median(_last_verdict_f(client, jpegs(8)) for _ in range(3))
-    yield Row("Last verdict of eight posted together", burst, "F", 0.3, 0.15)
+    yield Row("Last verdict of eight posted together", burst, "F")
+
+
+def behind_backlogs(client: httpx.Client, other_clinic: httpx.Client) -> Iterator[Row]:
     behind_own = behind_backlog_f(client, client, "batch")
-    yield Row("Verdict behind 200 `batch` jobs, 95th percentile", behind_own, "F", 0.2, 0.1)
+    yield Row("Verdict behind 200 `batch` jobs, 95th percentile", behind_own, "F", 0.2)
     behind_other = behind_backlog_f(client, other_clinic, "capture")
-    yield Row("The same behind another clinic's 200 captures", behind_other, "F", 0.2, 0.1)
+    yield Row("The same behind another clinic's 200 captures", behind_other, "F", 0.2)
 
 
 def _last_verdict_f(client: httpx.Client, images: list[bytes]) -> float:

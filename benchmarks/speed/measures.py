@@ -13,31 +13,52 @@ from threadpoolctl import threadpool_limits
 T = TypeVar("T")
 
 
+# Production's servers share the cores, so it may take a quarter longer.
+_PRODUCTION_ALLOWANCE = {"F": 1.25, "per F": 1 / 1.25}
+_MORE_IS_BETTER = ("per F", "a second", "times")
+
+
 @dataclass(frozen=True)
 class Row:
-    """A figure. Times are kept in F, as their targets are, and shown in seconds."""
+    """A figure. Times are kept in F, as their targets are."""
 
     what: str
     value: float
     unit: str
     must: float | None = None
-    aim: float | None = None
     column: str = ""
+    deployment: str = ""
 
     def under(self, column: str) -> "Row":
         return replace(self, column=column)
 
-    def shown(self) -> str:
-        units = {"F": (one_f_s(), "s"), "per F": (60 / one_f_s(), "a minute")}
-        factor, unit = units.get(self.unit, (1, self.unit))
-        return f"{rounded(factor * self.value)} {unit}"
+    @property
+    def limit(self) -> float | None:
+        """The must in its own deployment."""
+        return self.must and self.must * (_PRODUCTION_ALLOWANCE if self.deployment == "production" else {}).get(
+            self.unit, 1
+        )
 
-    def beside_target(self) -> str:
-        line = f"{self.what} {self.column}".strip() + f": {self.value:.4g} {self.unit}"
-        if self.must is None:
-            return line
-        missed = self.value < self.must if self.aim and self.aim > self.must else self.value > self.must
-        return f"{line}, which {'MISSES' if missed else 'meets'} {self.must:g}"
+    @property
+    def misses(self) -> bool:
+        if self.limit is None:
+            return False
+        return self.value < self.limit if self.unit in _MORE_IS_BETTER else self.value > self.limit
+
+    def shown(self) -> str:
+        """In everyday units."""
+        if self.unit == "F":
+            return f"{rounded(self.value * one_f_s())} s"
+        if self.unit == "per F":
+            return f"{rounded(self.value * 60 / one_f_s())} a minute"
+        return f"{rounded(self.value)} {self.unit}"
+
+    def judged(self) -> str:
+        figure = f"{self.value:.3g} {self.unit} ({self.shown()})" if self.unit.endswith("F") else self.shown()
+        return f"{figure}, **a miss**" if self.misses else figure
+
+    def beside_must(self) -> str:
+        return self.judged() + (f"; the must is {self.limit:.4g}" if self.limit else "")
 
 
 def require(holds: object, otherwise: str) -> None:

@@ -15,7 +15,7 @@ def reports(client: httpx.Client) -> Iterator[Row]:
     visits = [_signed(client, _visit(client)) for _ in range(3)]
     for name in ("report.pdf", "letter.pdf", "report.fhir.json", "report.hl7"):
         took = median_f(partial(calls.download, client, name=name), visits)
-        yield Row(f"`{name}` of four photographs", took, "F", 0.1, 0.03)
+        yield Row(f"`{name}` of four photographs", took, "F", 0.1)
 
 
 def _signed(client: httpx.Client, exam: calls.Job) -> calls.Job:

@@ -1,15 +1,18 @@
 """Searches and the graders' queue, with a programme's worth of exams stored."""
 
+import os
 import random
+import sys
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpx
 import sqlalchemy as sa
 
 from benchmarks.speed import calls
+from benchmarks.speed.copies import insert_copies, settle
 from benchmarks.speed.measures import Row, median_f, require
 from core.pipeline.triage import OUTCOMES
 from store.patients import fold
@@ -22,7 +25,6 @@ from testkit.support import retina_jpeg
 
 EXAMS = 200_000
 _SITES = 50
-_BATCH = 5_000
 _START = datetime(2020, 1, 1, tzinfo=UTC)
 _SHARES = {"urgent": 2, "refer": 12, "borderline": 5, "ungradable": 5, "none": 1, "routine": 75}
 _QUEUE = {"reviewed": False, "order": "worst", "with_patients": True}
@@ -67,12 +69,15 @@ def searching(service: Service, client: httpx.Client, exams: int = EXAMS) -> Ite
     store = Store(service.settings)
     fill(store, model, exams)
     store.database.close()
+    os.sync()
+    took = {}
     for what, (path, body) in searches(exams).items():
-        taken = median_f(partial(_search, client, path), [body] * 21)
+        took[what] = median_f(partial(_search, client, path), [body] * 11)
         require(bool(_search(client, path, body)) != what.endswith("never meet"), f"{what}: not the records expected")
-        yield Row(what, taken, "F", 0.015, 0.005)
-    yield Row("The next visit to read", median_f(_take_next, [client] * 21), "F", 0.015, 0.005)
-    yield Row("A year's statistics", median_f(_count_a_year, [client] * 5), "F", 0.2, 0.05)
+        print(f"{what}: {took[what]:.4f} F", file=sys.stderr)
+    yield Row(f"The slowest of {len(took)} searches, with {exams:,} exams in 50 sites", max(took.values()), "F", 0.015)
+    yield Row("The next visit to read", median_f(_take_next, [client] * 21), "F", 0.015)
+    yield Row("A year's statistics", median_f(_count_a_year, [client] * 5), "F", 0.2)
 
 
 def _search(client: httpx.Client, path: str, body: _Json) -> list[_Json]:
@@ -91,30 +96,30 @@ def _count_a_year(client: httpx.Client) -> None:
 
 def fill(store: Store, model: _Json, exams: int) -> None:
     """Copies of an exam, two for each patient, of which the last tenth are unreviewed. Their jobs have no results."""
-    chance = random.Random(0)
+    chance, exam, job = random.Random(0), records.c.id == model["id"], records.c.id == model["jobs"][0]
+    visits = [_visit(n, chance, reviewed=n < 0.9 * exams) for n in range(exams)]
     with store.database.write() as connection:
-        exam, job = (
-            connection.execute(records.select().filter_by(id=each)).one()._asdict()
-            for each in (model["id"], model["jobs"][0])
-        )
-        listing = connection.execute(worklist.select().filter_by(exam_id=model["id"])).one()._asdict()
+        clinic = connection.execute(sa.select(records.c.clinic).where(exam)).scalar_one()
         for number in range(_SITES):
-            add_site(connection, exam["clinic"], f"site-{number}")
-    for start in range(0, exams, _BATCH):
-        numbers = range(start, min(start + _BATCH, exams))
-        made = [_visit(n, exam, job, listing, chance, reviewed=n < 0.9 * exams) for n in numbers]
-        with store.database.write() as connection:
-            for table in (patients, records, worklist):
-                connection.execute(table.insert(), [row for rows in made for row in rows[table]])
+            add_site(connection, clinic, f"site-{number}")
+        connection.execute(patients.insert().values(clinic=clinic), [each.patient for each in visits[::2]])
+        insert_copies(connection, records, exam, [each.exam for each in visits])
+        insert_copies(connection, records, job, [each.job for each in visits])
+        insert_copies(connection, worklist, worklist.c.exam_id == model["id"], [each.listing for each in visits])
     with store.read() as connection:
-        if connection.dialect.name == "postgresql":
-            # As autovacuum would have by now.
-            connection.exec_driver_sql("VACUUM ANALYZE")
+        settle(connection)
 
 
-def _visit(
-    n: int, exam: _Json, job: _Json, listing: _Json, chance: random.Random, *, reviewed: bool
-) -> dict[sa.Table, list[_Json]]:
+class _Visit(NamedTuple):
+    """The columns in which its rows differ from the model's."""
+
+    patient: _Json
+    exam: _Json
+    job: _Json
+    listing: _Json
+
+
+def _visit(n: int, chance: random.Random, *, reviewed: bool) -> _Visit:
     exam_id, job_id, identifier = f"exam_{n:024x}", f"job_{n:024x}", f"P{n // 2:07}"
     moment = _START + timedelta(minutes=10 * n)
     filed = {"patient_id": f"patient_{n // 2:024x}", "reference": f"visit {n}", "site": f"site-{n % _SITES}"}
@@ -129,10 +134,12 @@ def _visit(
     place = place_in_queue(level, chance.random())
     listed = {"exam_id": exam_id, "triage": triage, "level": level, "place": place, "true_place": place}
     listed |= {"names": fold(identifier), "findings": findings_text(["macular_exudates"] * (triage == "refer"))}
+    listed |= {"stage": "first_reading", "outcome": None, "signed_at": None}
     if reviewed:
         listed |= {"stage": "signed", "outcome": level, "signed_at": moment + timedelta(days=1)}
-    return {
-        patients: [] if n % 2 else [patient | {"clinic": exam["clinic"], "created_at": moment}],
-        records: [exam | filed | dated | {"id": exam_id}, job | filed | dated | run | {"result": None}],
-        worklist: [listing | filed | dated | listed],
-    }
+    return _Visit(
+        patient | {"created_at": moment},
+        filed | dated | {"id": exam_id},
+        filed | dated | run | {"result": None},
+        filed | dated | listed,
+    )

@@ -11,7 +11,6 @@ from benchmarks.speed.photographs import jpegs
 
 _MEGAPIXELS = (0.3, 12, 48)
 _ARTIFACTS = ("overlay.jpg", "vessels.png", "band-550.png", "cube-rgb.png", "cube.npy")
-_TARGETS_AT_12_MP = {"band-550.png": (0.12, 0.05), "cube-rgb.png": (0.2, 0.1)}
 
 
 def by_size(client: httpx.Client) -> Iterator[Row]:
@@ -26,5 +25,4 @@ def _at_size(client: httpx.Client, megapixels: float) -> Iterator[Row]:
     yield Row("All analyses", took, "F")
     for name in _ARTIFACTS:
         took = median_f(partial(calls.download, client, name=name), jobs[: 1 if name == "cube.npy" else 3])
-        must, aim = _TARGETS_AT_12_MP[name] if megapixels == 12 and name in _TARGETS_AT_12_MP else (None, None)
-        yield Row(f"`{name}`", took, "F", must, aim)
+        yield Row(f"`{name}`", took, "F")

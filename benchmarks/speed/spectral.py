@@ -45,7 +45,7 @@ def against_scikit_fuzzy(pixels: int = 200_000, clusters: int = 50) -> Iterator[
     theirs_s = time.process_time() - began
     needed = min(len(objectives) - 1, int((np.array(objectives) > 1.001 * ours).sum()))
     speed_up = theirs_s * needed / (len(objectives) - 1) / ours_s
-    yield Row(f"FCM against scikit-fuzzy: {pixels:,} pixels, {clusters} clusters", speed_up, "times", 100, 300)
+    yield Row(f"FCM against scikit-fuzzy: {pixels:,} pixels, {clusters} clusters", speed_up, "times", 100)
     yield Row("Our objective, as a share of scikit-fuzzy's", 100 * ours / objectives[needed], "%")
 
 
@@ -59,7 +59,7 @@ def model_training() -> Row:
         began = time.process_time()
         train([Measurement(path.name, path) for path in paths], Recipe(clusters=150))
         took_s = time.process_time() - began
-    return Row("Training on nine cubes, 150 clusters, with leave-one-out", took_s / one_f_s(), "F", 60, 15)
+    return Row("Training on nine cubes, 150 clusters, with leave-one-out", took_s / one_f_s(), "F", 60)
 
 
 def _noisy_cube(rng: np.random.Generator) -> Array:

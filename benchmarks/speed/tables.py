@@ -1,6 +1,9 @@
 """Rows as the manual's tables."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Sequence
+from importlib import metadata
+from pathlib import Path
 
 from benchmarks.accuracy.figures import table
 from benchmarks.speed.latency import ALL_RESULTS, VERDICT
@@ -14,24 +17,54 @@ _PEERS = (
 )
 
 
-def of(rows: Sequence[Row]) -> str:
-    """Rows that name a column stand side by side, and the others in a table of their own."""
-    parts = [[row for row in rows if row.column], [row for row in rows if not row.column]]
-    return "\n\n".join(_side_by_side(part) for part in parts if part)
-
-
-def _side_by_side(rows: Sequence[Row]) -> str:
-    cells = {(row.what, row.column): row.shown() for row in rows}
-    whats, columns = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))
-    lines = ([what, *(cells.get((what, column), "") for column in columns)] for what in whats)
-    return table(("what", *(column or "measured" for column in columns)), lines)
-
-
-def beside_peers(rows: Sequence[Row]) -> str:
-    """Against the first deployment that was measured."""
-    ours = {row.what: row.value for row in reversed(rows)}
-    lines = (
-        (peer, f"{rounded(theirs * one_f_s())} s", what, f"{rounded(theirs / ours[what])} times")
-        for peer, theirs, what in _PEERS
+def page(rows: Sequence[Row]) -> str:
+    """What stands under "Figures" in docs/performance.md."""
+    others = [row for row in rows if row.must is None]
+    parts = (
+        _machine(),
+        _beside_musts([row for row in rows if row.must is not None]),
+        _side_by_side([row for row in others if row.column], lambda row: row.column),
+        _side_by_side([row for row in others if not row.column], lambda row: row.deployment),
+        _beside_peers(rows),
     )
-    return table(("peer", "its time, scaled from an earlier run", "compared with", "ours is quicker by"), lines)
+    return "\n\n".join(filter(None, parts))
+
+
+def _machine() -> str:
+    lines = (line.partition(":") for line in Path("/proc/cpuinfo").read_text().splitlines())
+    cpu = {name.strip(): value.strip() for name, _, value in lines}
+    model = f"{cpu['model name']} (family {cpu['cpu family']}, model {cpu['model']})" if "cpu family" in cpu else "CPU"
+    vectors = "AVX-512" if "avx512f" in (flags := cpu.get("flags", "").split()) else "AVX2" if "avx2" in flags else None
+    return (
+        f"Release {metadata.version('fundusight')}, on {len(os.sched_getaffinity(0))} cores of {model}"
+        f"{f' with {vectors}' if vectors else ''}. F was {one_f_s():.2f} s."
+    )
+
+
+def _beside_musts(rows: Sequence[Row]) -> str:
+    deployments, lines = list(dict.fromkeys(row.deployment for row in rows)), []
+    for what in dict.fromkeys(row.what for row in rows):
+        alike = {row.deployment: row for row in rows if row.what == what}
+        musts = "; ".join(dict.fromkeys(f"{row.limit:,.4g}" for row in alike.values()))
+        cells = (alike[each].judged() if each in alike else "" for each in deployments)
+        lines.append((what, f"{musts} {next(iter(alike.values())).unit}", *cells))
+    return table(("what", "must", *deployments), lines) if rows else ""
+
+
+def _side_by_side(rows: Sequence[Row], column_of: Callable[[Row], str]) -> str:
+    if not rows:
+        return ""
+    cells = {(row.what, column_of(row)): row.shown() for row in rows}
+    whats, columns = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))
+    return table(("what", *columns), ([what, *(cells.get((what, each), "") for each in columns)] for what in whats))
+
+
+def _beside_peers(rows: Sequence[Row]) -> str:
+    """Against the first deployment that was measured."""
+    ours = {row.what: row.value for row in reversed(rows) if not row.column}
+    lines = [
+        (peer, f"{theirs:g} F", what, f"{rounded(theirs / ours[what])} times")
+        for peer, theirs, what in _PEERS
+        if what in ours
+    ]
+    return table(("peer", "its time in an earlier run", "compared with", "ours is quicker by"), lines) if lines else ""
