@@ -24,9 +24,9 @@ def calibrate(
         float | None,
         typer.Option(
             min=0.1,
-            max=10,
-            help="The percentage of diseased visits that may be triaged routine. By default 5 for a large "
-            "sample, and up to 10 for a small one.",
+            max=20,
+            help="Take the highest limit that is proven to clear at most this percentage of diseased visits. By "
+            "default, the limit moves only until it misses about 3 to 5% of the sample's.",
         ),
     ] = None,
     apply: Annotated[bool, typer.Option("--apply", help="Use the new limit from now on.")] = False,

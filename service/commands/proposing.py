@@ -52,7 +52,10 @@ def propose(cases: list[Case], present: TriageCalibration | None, bound: float |
     limit = present.routine_below if present else shipped
     before, after = ([case.under(each) for case in cases] for each in (limit, fit.routine_below))
     moved = [new.level for old, new in zip(before, after, strict=True) if old.level != new.level]
-    print(f"The limit for routine would go from {limit:g} to {fit.routine_below:g}.")
+    change = f"stay at {limit:g}" if fit.routine_below == limit else f"go from {limit:g} to {fit.routine_below:g}"
+    print(f"The limit for routine would {change}.")
+    if fit.held_by_urgent:
+        print("A higher one would clear a visit whose outcome is urgent. Check that visit's outcome and photographs.")
     cleared, held = moved.count("routine"), moved.count("borderline")
     print(f"Of {len(cases)} visits, {cleared} would become routine and {held} borderline.")
     if any(case.weight != 1 for case in cases):

@@ -57,7 +57,7 @@ def test_a_validation_is_tried_applied_audited_and_undone(programme, tmp_path):
     assert in_force(programme) is None
 
     # By default the limit is the third lowest of a hundred scores, which is expected to miss 3%.
-    assert "at most 8.0%" in calibrate(programme, "--from", folder, "--apply")
+    assert "at most 9.0%" in calibrate(programme, "--from", folder, "--apply")
     applied = in_force(programme)
     assert applied.routine_below == 0.6079
     assert programme.exam(analyses="conditions")["result"]["triage"]["calibration"] == applied.name

@@ -30,19 +30,20 @@ def drawn(scores, count, outcome, rng):
 
 @pytest.mark.parametrize(
     ("scores", "count"),
-    [(stats.beta(5, 2), 45), (stats.beta(0.6, 0.4), 130), (stats.uniform(), 400)],
-    ids=["few", "two humps", "flat"],
+    [(stats.beta(5, 2), 30), (stats.beta(2.5, 1), 60), (stats.beta(0.6, 0.4), 130), (stats.uniform(), 400)],
+    ids=["few", "near the shipped limit", "two humps", "flat"],
 )
 def test_the_bound_holds_in_the_long_run_and_on_a_second_sample_and_is_not_idle(scores, count):
-    rng, true_shares, next_shares = np.random.default_rng(0), [], []
+    rng, true_shares, next_shares, bounds = np.random.default_rng(0), [], [], []
     for _ in range(200):
         fit = fit_limit(drawn(scores, count, "refer", rng), shipped=SHIPPED)
         limit = min(fit.routine_below, REFERRED_FROM)
+        bounds.append(fit.bound)
         true_shares.append(scores.cdf(limit))
         next_shares.append(np.mean(scores.rvs(count, random_state=rng) < limit))
-    assert np.mean(np.greater(true_shares, fit.bound)) <= 0.05
-    assert np.mean(np.greater(next_shares, fit.bound)) <= 0.05
-    assert np.mean(true_shares) > fit.bound / 5
+    assert np.mean(np.greater(true_shares, bounds)) <= 0.05
+    assert np.mean(np.greater(next_shares, bounds)) <= 0.05
+    assert np.mean(true_shares) > np.mean(bounds) / 6
 
 
 def test_the_bound_holds_when_low_scores_are_seldom_signed_but_not_if_that_is_ignored():
@@ -60,25 +61,46 @@ def test_the_bound_holds_when_low_scores_are_seldom_signed_but_not_if_that_is_ig
 
 
 def test_with_no_miss_the_bound_is_at_least_the_exact_binomial_one():
-    assert all(1 - 0.05 ** (1 / count) <= bound_on_misses(0, count) + 1e-12 < 5 / count for count in range(10, 300, 7))
+    assert all(1 - 0.05 ** (1 / count) <= bound_on_misses(0, count) + 1e-12 < 6 / count for count in range(10, 300, 7))
 
 
 def test_a_small_sample_states_a_wider_bound_and_a_smaller_one_is_refused():
     diseased = [case(score) for score in np.linspace(0.4, 0.99, 50)]
     unscored = Case(level="routine", score=None, movable=False, outcome="refer")
+    ungradable = Case(level="ungradable", score=0.1, movable=False, outcome="refer")
     fit = fit_limit(diseased, shipped=SHIPPED)
-    assert (fit.routine_below, fit.bound) == (0.4, 0.08)
-    with pytest.raises(AnalysisError, match=r"too few diseased visits: 39\. .* 10\.0% on misses takes 40"):
-        fit_limit(diseased[:39] + [case(0.1, "routine"), unscored] * 1000, shipped=SHIPPED)
-    with pytest.raises(AnalysisError, match=r"5\.0% on misses takes 80"):
+    assert (fit.routine_below, fit.bound) == (0.4, 0.1)
+    with pytest.raises(
+        AnalysisError, match=r"too few diseased visits: 24\. Another 2000 could not be graded\. A calibration takes 25"
+    ):
+        fit_limit(diseased[:24] + [case(0.1, "routine"), unscored, ungradable] * 1000, shipped=SHIPPED)
+    with pytest.raises(AnalysisError, match=r"5\.0% on misses takes 100"):
         fit_limit(diseased, shipped=SHIPPED, bound=0.05)
+
+
+@pytest.mark.parametrize(("missed", "limit"), [(0, 0.52), (2, 0.5), (3, SHIPPED), (5, SHIPPED), (6, 0.05), (20, 0.05)])
+def test_the_limit_moves_only_if_it_misses_under_three_or_over_five_in_a_hundred(missed, limit):
+    scores = [
+        *(0.01 * each for each in range(missed)),
+        *(0.5 + 0.01 * each for each in range(50)),
+        *[1] * (50 - missed),
+    ]
+    fit = fit_limit(list(map(case, scores)), shipped=SHIPPED)
+    assert (fit.routine_below, fit.bound) == (limit, bound_on_misses(min(max(missed, 2), 5), 100))
+
+
+def test_one_wrong_label_in_a_small_sample_widens_the_bound_and_leaves_the_limit():
+    referred = [case(0.9)] * 39
+    sound, mislabelled = (fit_limit([*referred, case(score)], shipped=SHIPPED) for score in (0.9, 0.001))
+    assert sound.routine_below == mislabelled.routine_below == SHIPPED and sound.bound < mislabelled.bound
 
 
 def test_the_limit_goes_no_higher_than_the_scores_seen_and_clears_no_urgent_visit():
     referred = [case(0.9)] * 1000
     assert fit_limit([*referred, case(0.5, "routine")], shipped=SHIPPED).routine_below == 0.5001
     assert fit_limit(referred, shipped=SHIPPED).routine_below == SHIPPED
-    assert fit_limit([*referred, case(0.5, "routine"), case(0.2, "urgent")], shipped=SHIPPED).routine_below == 0.2
+    fit = fit_limit([*referred, case(0.5, "routine"), case(0.2, "urgent")], shipped=SHIPPED)
+    assert (fit.routine_below, fit.held_by_urgent) == (0.2, True)
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)
