@@ -15,6 +15,13 @@ from core.pipeline.triage import OUTCOMES, Outcome
 from store.errors import RefusedError
 
 _COLUMNS = ("image", "outcome", "dr_grade", "patient", "camera")
+# A column that went unread for its heading would silently make lone photographs of the visits.
+_OTHER_HEADINGS = {
+    "image": r"image_?(id|name|file)",
+    "dr_grade": r"drgrade",
+    "patient": r"patient_?(id|identifier|no\.?|number)",
+    "camera": r"camera_?(id|name|model)",
+}
 _SEPARATORS = ",;\t|"
 # Taken as names, these would make one visit of everybody who has none.
 _BLANKS = ("-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "unknown")
@@ -54,6 +61,8 @@ def read_labels(path: Path, images: Iterable[str]) -> tuple[list[LabelledVisit],
         try:
             if surplus:
                 raise _BadRowError("it has more cells than the header")
+            if re.fullmatch(r"\d([.,]\d+)?E\+\d+", patient, re.IGNORECASE):
+                raise _BadRowError("the spreadsheet has rounded the patient's number, so format that column as text")
             label = _Label(line, _file(row["image"], archive), _outcome(row), patient, camera)
             first = labels.setdefault(label.image, label)
             if (first.outcome, first.patient, first.camera) != (label.outcome, patient, camera):
@@ -102,7 +111,11 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str], bool]]:
 
 
 def _names(cells: list[str]) -> list[str]:
-    return [re.sub(r"[\s_-]+", "_", _folded(cell.strip())).replace("drgrade", "dr_grade") for cell in cells]
+    names = [re.sub(r"[\s_-]+", "_", _folded(cell.strip())) for cell in cells]
+    for column, heading in _OTHER_HEADINGS.items():
+        if column not in names:
+            names = [column if re.fullmatch(heading, name) else name for name in names]
+    return names
 
 
 def _is_header(names: list[str]) -> bool:

@@ -15,7 +15,7 @@ from core.screening.calibration.validation import VALIDATION_FILE, validation_of
 from core.screening.exams.protocols import PROTOCOL_NAMES
 from service.batch.finding import names_in
 from service.batch.labels import read_labels
-from service.batch.validating import Archive, case_of
+from service.batch.validating import Archive, case_of, without_copies
 from service.commands.cores import usable_cores
 from store.errors import RefusedError
 from store.settings import Settings
@@ -56,13 +56,19 @@ def validate(
     archive = Archive(folder, out / _KEPT_FOLDER, Settings(), options)
     archive.kept.mkdir(parents=True, exist_ok=True)
     calibration = None if routine_below is None else Calibration(name="trial", routine_below=routine_below)
-    cases = {}
+    cases, digests = {}, {}
     for visit, results in archive.results_by_visit(visits, workers or usable_cores()):
         for image, result in results.items():
             if isinstance(result, str):
                 problems.append(f"{image!r} counts as not analysed. {result}")
                 print(problems[-1], file=sys.stderr)
+            else:
+                digests[image] = result.digest
         cases[visit] = case_of(visit, results, options, protocol, calibration)
+    visits, copies = without_copies(visits, digests)
+    for copy in copies:
+        print(copy, file=sys.stderr)
+    problems += copies
 
     validation = validation_of([cases[visit] for visit in visits], limit_of(calibration), problems)
     (out / VALIDATION_FILE).write_text(validation.model_dump_json(indent=2), encoding="utf-8")
@@ -71,6 +77,8 @@ def validate(
         print(f"{name}: {findings.visits} visits, {len(findings.misses)} missed")
         for label, figure in findings.in_words().items():
             print(f"  {label:<50}{figure}")
+    if lone := sum(case.patient is None for case in validation.cases):
+        print(f"{lone} of the visits are lone photographs, since their rows name no `patient`.")
     print(f"See {out / _PAGE_FILE}")
     if problems:
         raise RefusedError(

@@ -35,6 +35,7 @@ def test_any_separator_and_encoding(read, separator, encoding):
         CLEAN.replace("2024/a.jpg", r"D:\archive\2024\A.JPG").replace("2024/b.jpg", "b"),
         CLEAN.replace("ñ", "n\u0303").replace(",,\n", "\n"),
         CLEAN + CLEAN,
+        CLEAN.replace("image,dr_grade,patient,camera", "Image name,DRGrade,Patient ID,Camera model"),
         CLEAN.replace(",4,,", ",4E+00,N/A,-"),
         CLEAN.replace("dr_grade", "Outcome")
         .replace(",0,", ",Routine,")
@@ -42,7 +43,18 @@ def test_any_separator_and_encoding(read, separator, encoding):
         .replace(",4,", ",urgent,"),
         CLEAN.replace("camera", "camera,outcome").replace(",2,P1,Canon", ",1,P1,Canon,refer"),
     ],
-    ids=["title", "excel", "letter case", "paths", "accents", "twice", "placeholders", "outcomes", "the worse of both"],
+    ids=[
+        "title",
+        "excel",
+        "letter case",
+        "paths",
+        "accents",
+        "twice",
+        "headings",
+        "placeholders",
+        "outcomes",
+        "the worse of both",
+    ],
 )
 def test_as_people_save_them(read, text):
     assert read(text) == (VISITS, [])
@@ -75,3 +87,8 @@ def test_an_unknown_outcome_a_shifted_row_and_a_contradiction_are_named(read):
 def test_a_file_without_the_columns_is_refused_by_their_names(read, text):
     with pytest.raises(RefusedError, match="`image`, and `outcome` or `dr_grade`"):
         read(text)
+
+
+def test_patients_whose_numbers_the_spreadsheet_has_rounded_do_not_become_one(read):
+    visits, problems = read(CLEAN.replace("P1", "1.23457E+11"))
+    assert visits == VISITS[1:] and len(problems) == 2 and "format that column as text" in problems[0]

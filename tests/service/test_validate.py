@@ -7,6 +7,8 @@ import pytest
 
 from core.exports.validation_page import validation_page
 from core.screening.calibration.validation import LabelledCase, validation_of
+from service.batch.labels import LabelledVisit
+from service.batch.validating import without_copies
 from testkit.made_retinas import decoded, jpeg
 from testkit.programme import NOISE, left_eye
 
@@ -17,6 +19,7 @@ right.jpg;routine;P1;Canon
 lone.jpg;routine;;Topcon
 noise.jpg;urgent;;Topcon
 cut.jpg;routine;;Topcon
+copy.jpg;routine;;Topcon
 gone.jpg;routine;P2;Topcon
 """
 
@@ -30,7 +33,8 @@ def validate(folder):
 @pytest.fixture(scope="session")
 def images():
     right = jpeg(decoded(left_eye())[:, ::-1])
-    return {"left": left_eye(), "right": right, "lone": left_eye(), "noise": jpeg(NOISE), "cut": right[:5000]}
+    lone = jpeg(decoded(left_eye())[2:])
+    return {"left": left_eye(), "right": right, "lone": lone, "copy": lone, "noise": jpeg(NOISE), "cut": right[:5000]}
 
 
 @pytest.fixture(scope="session")
@@ -63,8 +67,10 @@ def test_the_figures_and_the_page_have_every_miss_and_problem(validated):
     assert cameras == {"Canon": (1, 0), "Topcon": (3, 1)}
     assert re.findall(r'(?:src|href)="(.{15})', page) == ["data:image/jpeg"] * 2
     assert page.count("<svg") == 2
-    assert done.returncode == 1 and "5 of 5" in done.stderr
-    assert all(name in text for name in ("gone.jpg", "cut.jpg", "truncated") for text in (page, done.stderr))
+    assert done.returncode == 1 and "6 of 6" in done.stderr
+    assert all(
+        name in text for name in ("gone.jpg", "cut.jpg", "truncated", "is a copy of") for text in (page, done.stderr)
+    )
 
 
 def test_a_second_run_analyses_only_what_is_new_or_was_cut_short(validated, images):
@@ -72,12 +78,23 @@ def test_a_second_run_analyses_only_what_is_new_or_was_cut_short(validated, imag
     interrupted, *kept = sorted((folder / "out/photographs.results").iterdir(), key=lambda path: path.stat().st_size)
     written = [path.stat().st_mtime_ns for path in kept]
     interrupted.write_bytes(interrupted.read_bytes()[:100])
-    (folder / "archive/cut.jpg").write_bytes(images["right"])
-    (folder / "labels.csv").write_text(LABELS.rpartition("gone")[0])
+    (folder / "archive/cut.jpg").write_bytes(jpeg(decoded(images["right"])[2:]))
+    (folder / "labels.csv").write_text(LABELS.rpartition("copy")[0])
     done, second, _ = validate(folder)
     assert (done.returncode, second["problems"], second["cases"][:3]) == (0, [], first["cases"][:3])
     assert second["cases"][3]["level"] == "routine"
     assert [path.stat().st_mtime_ns for path in kept] == written
+
+
+def test_copies_of_a_file_count_once_and_not_at_all_if_their_outcomes_differ():
+    rows = [("a1 a2", "refer"), ("a3 b1", "refer"), ("c1", "refer"), ("c2", "routine"), ("unreadable", "routine")]
+    visits = [LabelledVisit(None, None, tuple(names.split()), outcome) for names, outcome in rows]
+    kept, problems = without_copies(visits, {name: name[0] for name in ("a1", "a2", "a3", "b1", "c1", "c2")})
+    assert kept == [visits[0], visits[4]]
+    assert problems == [
+        "'a3' is a copy of 'a1'. Its visit is left out.",
+        "'c2' is a copy of 'c1'. Their outcomes differ, so both visits are left out.",
+    ]
 
 
 def test_the_labels_text_stays_text_on_the_page():
