@@ -1,10 +1,12 @@
 """`fundusight serve`, `worker`, `migrate` and `health`."""
 
 import socket
+from datetime import timedelta
 from functools import partial
 from shlex import quote
 from typing import Annotated, get_args
 
+import sqlalchemy as sa
 import typer
 
 from service.commands.cores import usable_cores
@@ -13,10 +15,12 @@ from store.errors import RefusedError
 from store.keys import create_key, list_keys
 from store.leases import live_workers
 from store.records import Lane
+from store.tables import now
 from worker.logs import configure_logs
 from worker.processes import supervise
 
 _WORKERS_HELP = "How many photographs to analyse at once; by default one for each core."
+_LINK_HOURS = 12
 
 
 def serve(
@@ -31,9 +35,9 @@ def serve(
     from service.server import background_roles, run_api
 
     with opened_store(create=True) as store, store.database.write() as connection:
-        key = create_key(connection, "default") if first_key and not list_keys(connection) else None
+        keys = _first_keys(connection) if first_key and not list_keys(connection) else None
     configure_logs(store.settings.log_level)
-    _greet(listener, key)
+    _greet(listener, keys)
     api = partial(run_api, create_app(store.settings), listener)
     supervise({"api": api} | background_roles(store.settings, usable_cores() if workers is None else workers))
 
@@ -70,17 +74,24 @@ def _listen(host: str, port: int) -> socket.socket:
         raise RefusedError("cannot_listen", f"Cannot listen on {host}:{port}: {error.strerror}.") from error
 
 
-def _greet(listener: socket.socket, key: str | None) -> None:
+def _first_keys(connection: sa.Connection) -> tuple[str, str]:
+    """One to keep, and one for the console's link. That one expires, since a browser's history keeps the link."""
+    create = partial(create_key, connection, "default")
+    return create(), create(expires_at=now() + timedelta(hours=_LINK_HOURS))
+
+
+def _greet(listener: socket.socket, keys: tuple[str, str] | None) -> None:
     host, port = listener.getsockname()[:2]
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     print(f"Fundusight is starting on {url}, with its API docs at {url}/docs", flush=True)
-    if key:
+    if keys:
         from service.console_files import SAMPLE
 
+        key, link_key = keys
         sample = quote(f"image=@{SAMPLE}")
         print(
             f"\nYour API key, shown only this once:\n\n  {key}\n\nTry it:\n\n"
             f"  curl -H 'Authorization: Bearer {key}' -H 'Prefer: wait=30' -F {sample} {url}/v1/jobs\n\n"
-            f"or open the console: {url}/#key={key}\n",
+            f"or, within {_LINK_HOURS} hours, open the console: {url}/#key={link_key}\n",
             flush=True,
         )

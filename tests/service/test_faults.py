@@ -126,6 +126,12 @@ def test_the_first_start_prints_a_command_that_works(default):
     assert printed.count("shown only this once") == 1
 
 
+def test_the_key_that_the_first_link_leaves_in_a_browsers_history_expires(default):
+    keys = re.search(r"Bearer (\w+)'.*/#key=(\w+)", default.api.log.read_text(), re.DOTALL).groups()
+    kept, linked = (httpx.get(f"{default.api.url}/v1/key", headers={"Authorization": f"Bearer {key}"}) for key in keys)
+    assert kept.json()["expires_at"] is None and linked.json()["expires_at"]
+
+
 def test_processes_end_with_their_parent_and_the_work_goes_on(tmp_path):
     with default_on(tmp_path, workers=1, time_limit_s=12) as deployment:
         service, client = deployment.api, deployment.api.client("clinic")
