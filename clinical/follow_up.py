@@ -13,7 +13,7 @@ from core.pipeline.triage import Outcome
 from core.values import Frozen
 from store.clinics import ClinicSettings
 from store.errors import RefusedError
-from store.follow_ups import PENDING, Kind, State, follow_ups, is_overdue
+from store.follow_ups import PENDING, Kind, State, follow_ups, is_overdue, state_for
 from store.kinds import EXAM
 from store.records import Record
 from store.sites import settings_in_force
@@ -35,7 +35,7 @@ class FollowUp(Frozen):
 
     kind: Kind = Field(description="`routine` makes a recall, and any other outcome a referral.")
     due_on: date
-    state: State = Field(description="A later visit makes a recall `attended`.")
+    state: State = Field(description="A later visit that the key may see makes a recall `attended`.")
     outcome: Outcome = Field(description="The outcome that it follows.")
     emergency: bool = Field(description="The patient is to be seen the same day.")
     overdue: bool = Field(description="Its day has passed at the site, and it is open, booked or missed.")
@@ -55,13 +55,19 @@ class FollowUpChange(Frozen):
     note: str | None = Field(default=None, max_length=2000, repr=False, description="Null clears it.")
 
 
-def follow_ups_of(connection: sa.Connection, exam_ids: Collection[str]) -> dict[str, FollowUp]:
-    found = sa.select(follow_ups, is_overdue().label("overdue")).where(follow_ups.c.exam_id.in_(list(exam_ids)))
+def follow_ups_of(connection: sa.Connection, exam_ids: Collection[str], site: str | None) -> dict[str, FollowUp]:
+    """As a key of this site, or of none, sees them."""
+    state, stored = (
+        state_for(site),
+        follow_ups.c["exam_id", "kind", "due_on", "outcome", "emergency", "note", "updated_at"],
+    )
+    found = sa.select(*stored, state.label("state"), is_overdue(state).label("overdue"))
+    found = found.where(follow_ups.c.exam_id.in_(list(exam_ids)))
     return {row.exam_id: FollowUp.model_validate(row, from_attributes=True) for row in connection.execute(found)}
 
 
-def follow_up_of(connection: sa.Connection, exam_id: str) -> FollowUp | None:
-    return follow_ups_of(connection, [exam_id]).get(exam_id)
+def follow_up_of(connection: sa.Connection, exam_id: str, site: str | None = None) -> FollowUp | None:
+    return follow_ups_of(connection, [exam_id], site).get(exam_id)
 
 
 def signed_day(connection: sa.Connection, exam_id: str) -> date | None:
@@ -102,15 +108,18 @@ def plan_follow_up(
         close_recalls(transaction, exam.patient_id)
 
 
-def change_follow_up(transaction: Transaction, exam: Record, change: FollowUpChange) -> FollowUp:
+def change_follow_up(transaction: Transaction, exam: Record, change: FollowUpChange, site: str | None) -> FollowUp:
+    """`site` is the key's."""
     connection, exam = transaction.connection, transaction.require(exam)
     columns = change.model_dump(include={"note"}, exclude_unset=True)
     if change.state:
-        columns |= {"state": change.state, "state_before_return": None}
+        columns |= {"state": change.state, "state_before_return": None} | (
+            {} if site else {"returned_elsewhere": False}
+        )
     if change.due_on:
         columns |= _due(change.due_on, settings_in_force(connection, exam.clinic, exam.site))
     _update(connection, exam.id, **columns)
-    if not (changed := follow_up_of(connection, exam.id)):
+    if not (changed := follow_up_of(connection, exam.id, site)):
         raise no_follow_up()
     transaction.audit(f"follow_up_{change.state or 'changed'}", transaction.update(exam.id))
     return changed
@@ -118,7 +127,9 @@ def change_follow_up(transaction: Transaction, exam: Record, change: FollowUpCha
 
 def restart_follow_up(transaction: Transaction, exam: Record) -> None:
     """After a refiling these eyes still need it, but whatever was arranged was for somebody else."""
-    _update(transaction.connection, exam.id, state="open", state_before_return=None, note=None)
+    _update(
+        transaction.connection, exam.id, state="open", state_before_return=None, returned_elsewhere=False, note=None
+    )
 
 
 def redate_recall(transaction: Transaction, before: Record, after: Record) -> None:
@@ -141,13 +152,20 @@ def close_recalls(transaction: Transaction, patient_id: str) -> None:
     """A recall is attended for as long as its patient has a later visit."""
     connection = transaction.connection
     theirs = (records.c.patient_id == patient_id) & (records.c.kind + "" == EXAM)
-    latest = connection.scalar(sa.select(sa.func.max(records.c.taken_at)).where(theirs))
-    recalls = sa.select(follow_ups, records.c.taken_at).join(records).where(theirs, follow_ups.c.kind == "recall")
-    for recall in connection.execute(recalls).all():
-        if recall.taken_at < latest and recall.state in PENDING:
+    by_site = sa.select(records.c.site, sa.func.max(records.c.taken_at)).where(theirs).group_by(records.c.site)
+    latest = dict(connection.execute(by_site).all())
+    recalls = sa.select(follow_ups, *records.c["taken_at", "site"]).join(records)
+    for recall in connection.execute(recalls.where(theirs, follow_ups.c.kind == "recall")).all():
+        returned_to = {site for site, taken_at in latest.items() if taken_at > recall.taken_at}
+        if recall.site in returned_to and recall.state in PENDING:
             _update(connection, recall.exam_id, state="attended", state_before_return=recall.state)
-        elif recall.taken_at == latest and recall.state_before_return:
+        elif recall.site not in returned_to and recall.state_before_return:
             _update(connection, recall.exam_id, state=recall.state_before_return, state_before_return=None)
+        if recall.returned_elsewhere != (elsewhere := bool(returned_to - {recall.site})):
+            # This leaves `updated_at`, which the site sees.
+            connection.execute(
+                follow_ups.update().filter_by(exam_id=recall.exam_id).values(returned_elsewhere=elsewhere)
+            )
 
 
 def no_follow_up() -> RefusedError:

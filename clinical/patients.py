@@ -16,7 +16,12 @@ def require_patient(connection: sa.Connection, key: Key, patient_id: str) -> Pat
     return patient
 
 
-def refuse_shared(connection: sa.Connection, key: Key, patient: Patient) -> None:
-    """Exporting or erasing reaches all of a patient's records."""
-    if key.site and sites_of(connection, patient.id) - {key.site}:
-        raise RefusedError("shared_patient", "For this patient, that needs a key of the whole clinic.")
+def require_whole_patient(connection: sa.Connection, key: Key, patient_id: str) -> Patient:
+    """For exporting or erasing, which reach every site's records.
+
+    A site's key is always refused. Otherwise a refusal would tell it that another site has seen the patient.
+    """
+    patient = require_patient(connection, key, patient_id)
+    if key.site:
+        raise RefusedError("forbidden", "Exporting or erasing a patient needs a key of the whole clinic.")
+    return patient

@@ -192,7 +192,7 @@ def _matches(
     found = sa.select(worklist.c.exam_id).where(*_seen_by(audience.site, audience.signer), *_filters(query, audience))
     leaves_few = query.patient_id is not None or query.reference is not None
     if with_follow_up or query.follow_up or query.due_before:
-        wanted = follow_ups.c.clinic == audience.clinic, *matching(query.follow_up, query.due_before)
+        wanted = follow_ups.c.clinic == audience.clinic, *matching(query.follow_up, query.due_before, audience.site)
         # A referral would give an urgent first reading away.
         found = found.join_from(worklist, follow_ups, follow_ups.c.exam_id == worklist.c.exam_id)
         found = found.where(*wanted, ~worklist.c.masked)

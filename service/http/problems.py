@@ -27,7 +27,6 @@ _STATUS_OF_CODE = {
     "forbidden": 403,
     "arbitrator_needed": 403,
     "triage_hidden": 403,
-    "shared_patient": 403,
     "not_found": 404,
     "request_timeout": 408,
     "conflict": 409,
@@ -56,12 +55,32 @@ _STATUS_OF_CODE = {
     "rate_limited": 429,
     "too_many_transfers": 429,
 }
+# For the description only. A faulty photograph or cube has further codes, which the manual gives.
+_OTHER_CODES = {
+    400: ("bad_request",),
+    422: (
+        *("invalid_request", "idempotency_key_reused", "several_frames", "future_time", "unknown_site"),
+        *("milder_than_grades", "eye_missing", "eye_absent", "note_required"),
+        *("mask_size_mismatch", "mask_inverted", "mask_empty", "not_a_mask", "not_analysed"),
+        *("invalid_polygon", "outside_image", "outside_field_of_view"),
+    ),
+    503: ("unavailable",),
+    507: ("disk_full",),
+}
 _HEADERS_OF_STATUS = {
     401: {"WWW-Authenticate": "Bearer"},
     429: {"Retry-After": "2"},
     503: {"Retry-After": "5"},
     507: {"Retry-After": "60"},
 }
+
+
+def _codes_by_status() -> str:
+    """As a Markdown list."""
+    codes = {status: list(names) for status, names in _OTHER_CODES.items()}
+    for code, status in _STATUS_OF_CODE.items():
+        codes.setdefault(status, []).append(code)
+    return "\n".join(f"- {status}: `{'`, `'.join(names)}`" for status, names in sorted(codes.items()))
 
 
 class FieldError(BaseModel):
@@ -76,7 +95,7 @@ class Problem(BaseModel):
     type: str = "about:blank"
     title: str = Field(examples=["Not Found"])
     status: int = Field(examples=[404])
-    code: str = Field(description="Stable: branch on this.", examples=["not_found"])
+    code: str = Field(description=f"Stable: branch on this.\n\n{_codes_by_status()}", examples=["not_found"])
     detail: str = Field(description="The cause, for people.", examples=["There is no job with this id."])
     request_id: str = Field(description="Finds the request in the service's log.", examples=["9f3c1a7be2d04c55"])
     values: dict[str, Any] = Field(default_factory=dict, description="What `detail` says beyond the code.")

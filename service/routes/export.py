@@ -5,15 +5,13 @@ import zipfile
 from collections.abc import Generator, Iterable
 from contextlib import closing
 
-import sqlalchemy as sa
 from fastapi import APIRouter, Response
 
-from clinical.patients import refuse_shared, require_patient
+from clinical.patients import require_whole_patient
 from service.http.access import Authenticated
 from service.http.downloads import FILE_RESPONSE, UntilSent, streamed
 from service.http.envelope import Id
 from service.views.archive import File, files_on
-from store.patients import Patient
 from store.tables import now
 
 router = APIRouter(prefix="/v1/patients", tags=["Patients"])
@@ -22,13 +20,9 @@ router = APIRouter(prefix="/v1/patients", tags=["Patients"])
 @router.get("/{id}/export", **FILE_RESPONSE)
 async def export_patient(caller: Authenticated, patient_id: Id, held: UntilSent) -> Response:
     """A ZIP of all that is held on the patient: photographs, reports, decisions, and who has read them."""
-
-    def find(connection: sa.Connection) -> Patient:
-        patient = require_patient(connection, caller.key, patient_id)
-        refuse_shared(connection, caller.key, patient)
-        return patient
-
-    patient = await caller.shared.reader.query(find)
+    patient = await caller.shared.reader.query(
+        lambda connection: require_whole_patient(connection, caller.key, patient_id)
+    )
     held.enter_context(caller.shared.large_downloads.hold(caller.clinic))
     caller.note_patient(patient.id)
     chunks = _zipped(held.enter_context(closing(files_on(caller, patient))))

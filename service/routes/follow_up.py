@@ -18,4 +18,4 @@ def update_follow_up(caller: Authenticated, exam_id: Id, change: FollowUpChange)
         exam = transaction.require(caller.require(transaction.connection, EXAM, exam_id))
         if read_visit(transaction.connection, exam, caller.key).masked:
             raise no_follow_up()
-        return change_follow_up(transaction, exam, change)
+        return change_follow_up(transaction, exam, change, caller.site)

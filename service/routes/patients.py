@@ -11,7 +11,7 @@ from pydantic import ConfigDict, Field
 from clinical.erasure import erase_patient
 from clinical.filing import Identifier
 from clinical.holds import audience_of
-from clinical.patients import refuse_shared, require_patient
+from clinical.patients import require_patient, require_whole_patient
 from clinical.reporting import SentReport
 from core.values import Frozen
 from service.http.access import Authenticated
@@ -119,8 +119,7 @@ def delete_patient(caller: Authenticated, patient_id: Id) -> Response:
     """Erase for good every photograph, rerun, exam, review, comparison and delivery, and the identifier."""
     with caller.transaction() as transaction:
         lock_clinic(transaction.connection, caller.clinic)
-        patient = require_patient(transaction.connection, caller.key, patient_id)
-        refuse_shared(transaction.connection, caller.key, patient)
+        patient = require_whole_patient(transaction.connection, caller.key, patient_id)
         sent = erase_patient(transaction, patient)
     caller.store.database.drop_old_pages()
     return json_response(Erased(reports_sent=sent).model_dump_json()) if sent else Response(status_code=204)

@@ -125,7 +125,7 @@ class Exam(Details, Envelope):
         """It takes the same few queries however many there are."""
         ids = [exam.id for exam in records]
         deliveries, holds = children_of_each(connection, ids, DELIVERY), holds_on(connection, ids)
-        follow_ups = follow_ups_of(connection, ids)
+        follow_ups = follow_ups_of(connection, ids, key.site)
 
         def present(visit: Visit) -> Exam:
             reviews, exam = Review.all_of(visit), visit.exam

@@ -70,7 +70,37 @@ def test_a_patients_history_follows_them_for_the_graders_alone(admin, sites):
     patient = north.read(later["patient_id"])
     assert ([each["id"] for each in patient["visits"]], patient["patient_name"]) == ([earlier["id"]], "Doe, Jane")
     assert north.patients("roe") == {}
-    assert north.request("DELETE", address(later["patient_id"])).json()["code"] == "shared_patient"
+
+
+def test_a_site_is_refused_an_export_or_erasure_alike_whoever_else_has_seen_the_patient(admin, sites):
+    north, south = sites
+    patients = [north.visit(patient=name)["patient_id"] for name in ("alone", "shared")]
+    south.visit(patient="shared")
+    for method, suffix in (("GET", "/export"), ("DELETE", "")):
+        alone, shared = (north.request(method, address(each) + suffix).json() for each in patients)
+        assert (alone["status"], alone["code"], alone["detail"]) == (403, shared["code"], shared["detail"])
+    assert [admin.request("DELETE", address(each)).status_code for each in patients] == [204, 204]
+
+
+def test_a_visit_at_another_site_closes_a_recall_only_for_those_who_may_know_of_it(admin, sites):
+    north, south = sites
+    earlier = north.visit(patient="P", taken_at="2020-01-01")
+    admin.decide(earlier, "routine")
+    before, later = north.read(earlier), south.visit(patient="P")
+
+    def seen_by(key):
+        follow_up = key.read(earlier)["follow_up"]
+        listed = [name for name in ("open", "pending", "overdue", "attended") if key.found(follow_up=[name])]
+        return follow_up["state"], follow_up["overdue"], listed
+
+    waiting, closed = ("open", True, ["open", "pending", "overdue"]), ("attended", False, ["attended"])
+    assert (north.read(earlier), seen_by(north), seen_by(admin)) == (before, waiting, closed)
+    noted = north.request("PATCH", f"{address(earlier)}/follow-up", json={"state": "open"}).json()
+    assert (noted["state"], noted["overdue"], seen_by(admin)) == ("open", True, closed)
+    admin.request("DELETE", address(later))
+    assert seen_by(admin) == waiting
+    north.visit(patient="P")
+    assert seen_by(north) == seen_by(admin) == closed
 
 
 def test_a_site_has_its_own_settings_keys_and_instances(admin):

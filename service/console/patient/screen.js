@@ -72,7 +72,7 @@ function patientActions(patient) {
     session.may("export") &&
       !session.holder.site &&
       button(t("Export"), () => transfer(t("the patient's data"), saveAll)),
-    session.may("erase") && button(t("Erase patient"), () => erasePatient(patient)),
+    session.may("erase") && !session.holder.site && button(t("Erase patient"), () => erasePatient(patient)),
     session.may("send") && button(t("New visit"), newVisit, ".primary"),
   ];
 }

@@ -48,7 +48,6 @@ const PROBLEMS = {
   eye_absent: t("An eye that is recorded as absent cannot be graded. Clear its grades, or correct the visit."),
   note_required: t("This outcome is milder than an earlier one. Write a note that says why."),
   triage_hidden: t("That is hidden until you have graded the visit."),
-  shared_patient: t("Another site has this patient too. Ask someone who works for the whole clinic."),
   future_time: t("That date is in the future."),
   not_signed: t("The visit has not been signed yet."),
   no_follow_up: t("This visit no longer has a follow-up."),

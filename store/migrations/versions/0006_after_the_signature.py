@@ -20,10 +20,15 @@ def upgrade() -> None:
         sa.Column("overdue_at", sa.DateTime, nullable=False),
         sa.Column("state", sa.Text, nullable=False),
         sa.Column("state_before_return", sa.Text),
+        sa.Column("returned_elsewhere", sa.Boolean, nullable=False),
         sa.Column("note", sa.Text),
         sa.Column("updated_at", sa.DateTime, nullable=False),
     )
-    op.create_index("follow_ups_by_due", "follow_ups", ["clinic", "due_on", "exam_id", "state", "kind", "overdue_at"])
+    op.create_index(
+        "follow_ups_by_due",
+        "follow_ups",
+        ["clinic", "due_on", "exam_id", "state", "kind", "overdue_at", "returned_elsewhere"],
+    )
     op.create_index("follow_ups_by_outcome", "follow_ups", ["outcome", "state", "overdue_at", "clinic"])
     filings = op.create_table(
         "filings",
