@@ -6,7 +6,7 @@ PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 # The tests start the program many times, and each start would compile it anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-all lint openapi pins
+.PHONY: run test test-all lint models openapi pins
 
 run: .venv/run.stamp
 	@exec $(BIN)/fundusight serve $(ARGS)
@@ -23,6 +23,9 @@ lint: .venv/training.stamp tests/console/checks/node_modules
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	npm run --silent --prefix tests/console/checks check
+
+models: .venv/training.stamp
+	$(BIN)/python -m training $(ARGS)
 
 openapi: .venv/run.stamp
 	$(BIN)/fundusight openapi > openapi/openapi.json

@@ -17,9 +17,11 @@ from core.imaging.decoding import decode
 from core.imaging.frame import Frame, prepare_frame, to_layer
 from core.values import Array, Point
 from service.commands.cores import usable_cores
+from training.common import trial
 
 DATA = Path(os.environ.get("FUNDUSIGHT_DATASETS", "../shared/data"))
-RUNS = Path("runs")
+EVERYDAY_PICTURES = Path(os.environ.get("FUNDUSIGHT_PICTURES", "/usr/share/doc/opencv-doc"))
+RUNS = (trial.FOLDER or Path()) / "runs"
 FOLDS = 6
 _MASKS_IN_THE_PHOTOGRAPHS_FORMAT = ("aria", "orvs")
 # In these, neighbouring names are often of one eye, so a run of names stands for a patient.

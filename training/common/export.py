@@ -11,9 +11,9 @@ import torch
 from onnxruntime import quantization
 from torch import nn
 
-from core.networks import WEIGHTS
 from core.values import Array
 from training.common.loop import predict
+from training.common.trial import OUTPUT
 
 # Root mean square error, as a share of each output's spread.
 _TOLERANCE = {False: 1e-3, True: 0.1}
@@ -27,7 +27,7 @@ def export(
     quantise: bool = False,
     tolerance: float | None = None,
     any_size: bool = False,
-    to: Path = WEIGHTS,
+    to: Path = OUTPUT,
     notes: Mapping[str, str] | None = None,
 ) -> None:
     """Export for images shaped like `inputs`, which also calibrate an 8-bit network and check the result."""

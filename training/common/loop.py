@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import cv2
@@ -16,7 +16,9 @@ from torch.utils.data import DataLoader, Dataset
 
 from core.values import Array
 from service.commands.cores import usable_cores
-from training.common.datasets import RUNS
+from training.catalogue import RECIPES
+from training.common import fingerprints, trial
+from training.common.keeping import Kept
 
 Example = Sequence[Array]
 """A float32 (height, width, channels) network input, then its targets."""
@@ -40,23 +42,26 @@ def train(
     seed: int = 0,
     at_once: int | None = None,
 ) -> None:
-    """Train in place, continuing from `runs/<name>.pt` if it exists. Leaves the model ready to predict.
+    """Train in place, going on from `runs/<name>.pt` if this same run left it. Leaves the model ready to predict.
 
+    The name is the recipe's, followed by a hyphen and the round if there are several.
     A processor takes a batch `at_once` pictures at a time, which is quicker when they fit its cache. The loss must then
     be a mean over pictures.
     """
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    steps, between_checkpoints = trial.shortened(steps, to=4), trial.shortened(_CHECKPOINT_STEPS[device.type], to=2)
+    checkpoint = Kept(f"{name}.pt", _stamp(name, model, (steps, batch_size, learning_rate, seed)))
     torch.backends.cudnn.benchmark = True
     model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimiser = _Optimiser(model)
-    checkpoint = checkpoint_path(f"{name}.pt")
     done = 0
-    if checkpoint.exists():
-        saved = torch.load(checkpoint, map_location=device)
+    if checkpoint.is_usable():
+        saved = torch.load(checkpoint.path, map_location=device)
         model.load_state_dict(saved["model"])
         for part, state in zip(optimiser.parts, saved["optimiser"], strict=True):
             part.load_state_dict(state)
         done = saved["step"]
+        print(f"{name} goes on from step {done}", flush=True)
 
     losses, started = [], time.monotonic()
     remaining = range(done + 1, steps + 1)
@@ -71,10 +76,9 @@ def train(
             (value * len(images) / batch_size).backward()  # type: ignore[no-untyped-call]
             losses.append(value.detach())
         optimiser.step(learning_rate * min(step / _WARM_UP_STEPS, 1, 0.01 + 1.5 * (1 - step / steps)))
-        if step % _CHECKPOINT_STEPS[device.type] == 0 or step == steps:
+        if step % between_checkpoints == 0 or step == steps:
             states = [part.state_dict() for part in optimiser.parts]
-            torch.save({"model": model.state_dict(), "optimiser": states, "step": step}, checkpoint.with_suffix(".tmp"))
-            checkpoint.with_suffix(".tmp").replace(checkpoint)
+            checkpoint.save(partial(torch.save, {"model": model.state_dict(), "optimiser": states, "step": step}))
             mean_loss = torch.stack(losses).mean()
             print(f"{name} {step}/{steps} loss {mean_loss:.4f} {time.monotonic() - started:.0f} s", flush=True)
             losses = []
@@ -108,9 +112,11 @@ def _load(batches: _Batches, steps: range, device: torch.device) -> DataLoader[t
     return DataLoader(batches, batch_size=None, sampler=steps, num_workers=usable_cores(), pin_memory=True)
 
 
-def checkpoint_path(file_name: str) -> Path:
-    RUNS.mkdir(exist_ok=True)
-    return RUNS / file_name
+def _stamp(name: str, model: nn.Module, settings: tuple[float, ...]) -> str:
+    """A run is the same one if its recipe, its settings and the weights that it starts from are."""
+    recipe = RECIPES.get(name.partition("-")[0])
+    start = (tensor.cpu().numpy().tobytes() for tensor in model.state_dict().values())
+    return fingerprints.of_parts([fingerprints.of_recipe(recipe) if recipe else "", repr(settings), *start])
 
 
 def _has_bfloat16(device: torch.device) -> bool:

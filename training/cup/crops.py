@@ -1,6 +1,5 @@
 """The training photographs' discs with their labels, cut out once and kept in `runs/`."""
 
-import pickle
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +8,10 @@ from core.analyses.anatomy.network import find_anatomy
 from core.analyses.cup.crop import Crop
 from core.imaging.frame import VERDICT_SIDE_PX, WORKING_SIDE_PX
 from core.values import Array
-from training.common.datasets import RUNS, Sample, in_parallel, samples, spread
+from training.catalogue import RECIPES, files_of
+from training.common import fingerprints
+from training.common.datasets import Sample, in_parallel, samples, spread
+from training.common.keeping import Kept
 
 KEPT_PX = 224
 """Enough to turn a crop without showing its corners."""
@@ -32,12 +34,8 @@ class LabelledCrop:
 
 
 def labelled_crops() -> list[LabelledCrop]:
-    path = RUNS / "cup-crops.pickle"
-    if not path.exists():
-        RUNS.mkdir(exist_ok=True)
-        path.write_bytes(pickle.dumps([crop for crop in in_parallel(_cut, _photographs()) if crop]))
-    crops: list[LabelledCrop] = pickle.loads(path.read_bytes())
-    return crops
+    kept = Kept("cup-crops.pickle", fingerprints.of_inputs(__name__, files_of(*RECIPES["cup"].needs)))
+    return kept.result_of(lambda: [crop for crop in in_parallel(_cut, _photographs()) if crop])
 
 
 def _photographs() -> list[Sample]:

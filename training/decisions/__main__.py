@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 from core.analyses.evidence.decisions import DECISIONS, DECISIONS_FILE
 from core.analyses.lesions.exudates.regions import HIDDEN_LAYERS, classifier_file
-from core.networks import WEIGHTS
+from training.common.trial import OUTPUT
 from training.decisions.fitting import Fitted, Seen, fit
 from training.decisions.observing import by_paper, observations, paper_cases
 from training.decisions.recipes import RECIPES
@@ -51,7 +51,7 @@ def main() -> None:
     )
     for kind in sorted({kind for kind, _ in cleared}):
         print(f"visits of {kind[0]}, diseased {kind[1]}: {cleared[kind, True]} routine, {cleared[kind, False]} not")
-    (WEIGHTS / DECISIONS_FILE).write_bytes(DECISIONS.dump_json(decisions, indent=1) + b"\n")
+    (OUTPUT / DECISIONS_FILE).write_bytes(DECISIONS.dump_json(decisions, indent=1) + b"\n")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """What the networks see in training photographs of patients that they never learnt from."""
 
-import pickle
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,11 +23,13 @@ from core.imaging.frame import VERDICT_SIDE_PX, WORKING_SIDE_PX, Frame
 from core.imaging.stored import INSIDE
 from core.networks import weights_version
 from core.values import Array
-from training.common import idrid
+from training.catalogue import VERDICT, files_of
+from training.common import fingerprints, idrid
 from training.common.artefacts import any_artefact
 from training.common.augmentation import Random, log_uniform, resample
-from training.common.datasets import RUNS, Sample, in_parallel, samples, spread
+from training.common.datasets import Sample, in_parallel, samples, spread
 from training.common.degradations import degrade
+from training.common.keeping import Kept
 from training.common.lesion_pasting import lift, paste
 from training.common.scenes import scene_to_screen
 from training.photograph.blanks import is_blank
@@ -132,12 +133,10 @@ def by_paper(scene: Scene) -> tuple[dict[str, Array], dict[str, float]]:
 
 
 def observations(chosen: Callable[[], list[Case]], look: Look, *weights_files: str) -> list[Observed]:
-    """Those that the product would screen. They are kept in `runs/` until the weights change."""
-    path = RUNS / f"{chosen.__name__}-{weights_version(*weights_files)}.pickle"
-    if not path.exists():
-        path.write_bytes(pickle.dumps([each for each in in_parallel(partial(observe, look=look), chosen()) if each]))
-    observed: list[Observed] = pickle.loads(path.read_bytes())
-    return observed
+    """Those that the product would screen. They are kept in `runs/`."""
+    stamp = fingerprints.of_inputs(__name__, {*files_of(*VERDICT, "lesions"), *weights_files})
+    kept = Kept(f"{chosen.__name__}-{weights_version(*weights_files)}.pickle", stamp)
+    return kept.result_of(lambda: [each for each in in_parallel(partial(observe, look=look), chosen()) if each])
 
 
 def observe(case: Case, look: Look) -> Observed | None:

@@ -1,6 +1,6 @@
 """Prints how diseases and a camera fare that were never taught: `python -m training.decisions.unseen`.
 
-It needs the export of the first round of `training.photograph`, and fits that network decisions of its own.
+It needs the network of `python -m training.photograph --unseen`, and fits decisions to it.
 """
 
 from functools import partial

@@ -18,10 +18,10 @@ from core.analyses.lesions.exudates.regions import (
 )
 from core.imaging.frame import WORKING_SIDE_PX
 from core.imaging.stored import INSIDE
-from core.networks import WEIGHTS
 from core.values import Array
 from training.common.datasets import Sample
 from training.common.idrid import outlined
+from training.common.trial import OUTPUT
 
 Regions = tuple[Array, Array]
 """Rows of features, and whether each is exudate."""
@@ -67,7 +67,7 @@ def main() -> None:
         found = balanced_logits(features, method, fit(method, *taught)) > 0
         print(f"{method}: {balanced_accuracy_score(exudate, found):.3f} of held-out regions right, classes balanced")
         weights = fit(method, *_join([taught, (features, exudate)]))
-        np.savez(WEIGHTS / classifier_file(method), allow_pickle=False, **weights)
+        np.savez(OUTPUT / classifier_file(method), allow_pickle=False, **weights)
 
 
 if __name__ == "__main__":

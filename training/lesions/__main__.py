@@ -19,10 +19,10 @@ from training.common.export import export
 from training.common.loop import predict, train
 from training.lesions import sources
 from training.lesions.crops import Crops, Outlined, Pool, Source
-from training.lesions.warm_start import from_export, warm_start
+from training.lesions.warm_start import from_export, untrained
 
 # Steps and learning rate.
-_ROUNDS = ((1200, 1e-3), (3600, 1e-3), (2400, 5e-4))
+_ROUNDS = ((12000, 4e-3), (3600, 1e-3), (2400, 5e-4))
 _FURTHER_ROUND = (1100, 3e-4)
 _LESION_WEIGHTS = (1.6, 0.9, 0.6, 0.8)
 _LASERED_SHARE = 0.07
@@ -83,7 +83,7 @@ def main(start: Path | None = None) -> None:
     clean = [(share, in_parallel(Source.load, kind)) for share, kind in sources.healthy()]
     clean.append((_LASERED_SHARE, in_parallel(partial(Source.without, "cotton_wool"), sources.lasered())))
     unmarked = in_parallel(Source.load, sources.diseased())
-    model = from_export(start) if start else warm_start()
+    model = from_export(start) if start else untrained()
     checks = [each.source.network_input() for each in outlined[::10]] + [clean[0][1][0].network_input()]
     for number, (steps, learning_rate) in [(len(_ROUNDS), _FURTHER_ROUND)] if start else enumerate(_ROUNDS):
         crops = _study(model, outlined, clean, unmarked) if number else Crops(outlined, clean, [])

@@ -9,18 +9,18 @@ from torch import Tensor
 from torch.nn import functional
 
 from core.analyses.evidence.photograph import OUTPUTS, network_input
-from core.networks import WEIGHTS
 from training.common import idrid
 from training.common.datasets import RUNS, Sample, in_parallel, spread
 from training.common.export import export
 from training.common.loop import train
-from training.photograph import starting, unseen
+from training.common.trial import OUTPUT
+from training.photograph import starting
 from training.photograph.blanks import is_blank
 from training.photograph.frames import GRADED_SETS, Framed, framed
+from training.photograph.unseen import NETWORK, is_unseen
 from training.photograph.views import Views
 
-# Steps and learning rate, without and then with what is left unseen.
-_FIRST_ROUND, _SECOND_ROUND = (450, 4e-4), (1150, 4e-4)
+_STEPS, _LEARNING_RATE = 8000, 4e-4
 _IMPORTANCE = {"moderate": 2.0, "diseased": 2.0, "emergency": 2.0, "macular_oedema": 0.5}
 _OUTPUT_WEIGHTS = torch.tensor([_IMPORTANCE.get(name, 1.0) for name in OUTPUTS])
 _SMOOTHING = 0.02
@@ -52,18 +52,19 @@ def _photographs_to_teach() -> list[Framed]:
     return [replace(each, sample=clear) if hidden else each for each, hidden in zip(taught, blank, strict=True)]
 
 
-def main(start: Path | None = None) -> None:
-    """Train from ImageNet's weights, or go on from the export that `--start` names."""
-    taught = _photographs_to_teach()
+def main(start: Path | None = None, steps: int = _STEPS, unseen: bool = False) -> None:
+    """Train from ImageNet's weights, or go on from the export that `--start` names.
+
+    `--unseen` leaves out a camera and some diseases, and writes that network to `runs/`.
+    """
+    taught = [each for each in _photographs_to_teach() if not (unseen and is_unseen(each.sample))]
     inputs = [network_input(each.rgb, each.rgb.max(axis=2) > 0) for each in spread(taught, 32)]
     torch.manual_seed(0)
     model = starting.for_learning(starting.from_export(start) if start else starting.from_backbone(inputs))
-    seen = [each for each in taught if not unseen.is_unseen(each.sample)]
-    rounds = ((unseen.NETWORK, seen, _FIRST_ROUND, RUNS), ("photograph", taught, _SECOND_ROUND, WEIGHTS))
-    for seed, (name, photographs, (steps, rate), place) in enumerate(rounds):
-        draw = Views.of(photographs).draw
-        train(name, model, draw, _loss, steps=steps, batch_size=16, learning_rate=rate, seed=seed, at_once=2)
-        export(starting.for_export(model), name, inputs[:4], notes=starting.NOTES, to=place)
+    name, folder = (NETWORK, RUNS) if unseen else ("photograph", OUTPUT)
+    draw = Views.of(taught).draw
+    train(name, model, draw, _loss, steps=steps, batch_size=16, learning_rate=_LEARNING_RATE, at_once=4)
+    export(starting.for_export(model), name, inputs[:4], notes=starting.NOTES, to=folder)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,10 @@
-"""What the first round of training leaves out, to show how diseases and cameras fare that were never taught."""
+"""What `--unseen` leaves out, to show how diseases and cameras fare that were never taught."""
 
 from training.common.datasets import Sample
 from training.photograph.labels import mentions
 
 NETWORK = "photograph-unseen"
-"""The first round's export, in `runs/`."""
+"""That network's export, in `runs/`."""
 CAMERA = "toxoplasmosis"
 DISEASES = {
     "artery occlusion": ("RAO", "CRAO", "artery occlusion"),

@@ -11,12 +11,13 @@ from sklearn.metrics import roc_auc_score
 from torch import Tensor, nn
 from torch.nn import functional
 
-from core.analyses.quality.network import JUDGE, SIDE_PX, mirrored_statistics
+from core.analyses.quality.network import BOUNDARY_FILE, JUDGE, SIDE_PX, mirrored_statistics
 from core.values import Array
 from training.common.augmentation import Random
 from training.common.datasets import FOLDS
 from training.common.export import export
 from training.common.loop import Example, predict, train
+from training.common.trial import OUTPUT
 from training.quality.bank import export_statistics, fill_bank
 from training.quality.examples import Examples
 from training.quality.network import FEATURES, Judge
@@ -92,8 +93,8 @@ def _mean_score(judge: Judge, source: Source) -> float:
     return float(np.mean([predict(judge, cells)[0] for cells in mirrored_statistics(frame).values()]))
 
 
-def cross_validate(bank: list[Array], sources: list[Source]) -> None:
-    """Print how the experts' grades are met by judges that never saw the patient, and where the boundary belongs."""
+def retake_boundary(bank: list[Array], sources: list[Source]) -> float:
+    """The output that keeps `_KEPT_SHARE` of the readable photographs, by judges that never saw the patient."""
     judges = [fit(f"{JUDGE}-without-{part}", bank, without_folds=range(part, FOLDS, _PARTS)) for part in range(_PARTS)]
     graded = [source for source in sources if source.sample.dataset.startswith("eyeq")]
     scores = np.array([_mean_score(judges[source.sample.fold % _PARTS], source) for source in graded])
@@ -105,21 +106,18 @@ def cross_validate(bank: list[Array], sources: list[Source]) -> None:
     boundary = np.quantile(scores[kept], 1 - _KEPT_SHARE, weights=weights[kept], method="inverted_cdf")
     auc, caught = roc_auc_score(kept, scores, sample_weight=weights), np.mean(scores[~kept] < boundary)
     print(f"cross-validated AUC {auc:.3f}; a boundary of {boundary:.2f} catches {caught:.1%} of the rejects")
+    return float(boundary)
 
 
-def main(validate: bool = False, judge_only: bool = False) -> None:
-    """Train and export. `--validate` also finds the retake boundary for `core.analyses.quality.network`.
-
-    `--judge-only` keeps the exported statistics, on which `training.unusual_pictures` rests too.
-    """
+def main(judge_only: bool = False) -> None:
+    """`--judge-only` keeps the exported statistics, on which `training.unusual_pictures` rests too."""
     sources = load_sources()
     examples = Examples(sources, load_everyday_pictures(held_out=False))
     if not judge_only:
         export_statistics(examples)
     bank = fill_bank(examples)
     export(fit(JUDGE, bank), JUDGE, list(bank[0][:32, ..., : FEATURES + 1].astype(np.float32)))
-    if validate:
-        cross_validate(bank, sources)
+    (OUTPUT / BOUNDARY_FILE).write_text(f"{retake_boundary(bank, sources):.2f}\n")
 
 
 if __name__ == "__main__":

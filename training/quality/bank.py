@@ -1,11 +1,15 @@
 """The statistics of many drawn pictures, worked out once, since the ResNet behind them never changes."""
 
+from functools import partial
+from typing import BinaryIO
+
 import numpy as np
 
 from core.analyses.quality.network import STATISTICS, statistics
 from core.values import Array
+from training.common import fingerprints, trial
 from training.common.export import export
-from training.common.loop import checkpoint_path
+from training.common.keeping import Kept
 from training.quality.examples import Examples
 from training.quality.network import Statistics
 
@@ -21,20 +25,17 @@ def export_statistics(examples: Examples) -> None:
 
 def fill_bank(examples: Examples) -> list[Array]:
     """What `examples` draws, stacked, with statistics in place of pixels. Parts are kept in `runs/`."""
-    parts = []
+    parts, stamp = [], fingerprints.of_inputs(__name__, [f"{STATISTICS}.onnx"])
     for number in range(_PARTS):
-        path = checkpoint_path(f"quality-bank-{number}.npz")
-        if not path.exists():
-            np.savez(path.with_suffix(".tmp.npz"), *_draw_part(examples, np.random.default_rng([1, number])))
-            path.with_suffix(".tmp.npz").replace(path)
-            print(f"quality bank {number + 1}/{_PARTS}", flush=True)
+        path = Kept(f"quality-bank-{number}.npz", stamp).made_by(partial(_draw_part, examples, number))
+        print(f"quality bank {number + 1}/{_PARTS}", flush=True)
         parts.append(list(np.load(path).values()))
     return [np.concatenate(column) for column in zip(*parts, strict=True)]
 
 
-def _draw_part(examples: Examples, rng: np.random.Generator) -> list[Array]:
-    rows = []
-    for _ in range(_PAIRS_PER_PART):
+def _draw_part(examples: Examples, number: int, file: BinaryIO) -> None:
+    rng, rows = np.random.default_rng([1, number]), []
+    for _ in range(trial.shortened(_PAIRS_PER_PART, to=5)):
         pair, *targets = examples.draw(rng)
         rows.append([np.dstack([statistics(each) for each in np.split(pair, 2, axis=2)]).astype(np.float16), *targets])
-    return [np.stack(column) for column in zip(*rows, strict=True)]
+    np.savez(file, *(np.stack(column) for column in zip(*rows, strict=True)))

@@ -1,7 +1,6 @@
 """The pictures that the quality network learns from, and what is known about each."""
 
 import csv
-import os
 import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,10 +13,9 @@ from core.imaging.frame import VERDICT_SIDE_PX, Frame
 from core.imaging.normalising import local_contrast
 from core.imaging.resampling import resize
 from core.values import Array
-from training.common.datasets import Sample, samples
+from training.common.datasets import EVERYDAY_PICTURES, Sample, samples
 from training.photograph.labels import mentions, need
 
-EVERYDAY_PICTURES = Path(os.environ.get("FUNDUSIGHT_PICTURES", "/usr/share/doc/opencv-doc"))
 EXPERT_GRADES = {"reject": (1, 2), "usable": (3, 3), "good": (4, 5)}
 DISEASED_SETS = ("jsiec", "rfmid2", "toxoplasmosis")
 

@@ -8,6 +8,7 @@ from core.analyses.spectral.colorimetry import LUMINANCE, SRGB_RESPONSE
 from core.analyses.spectral.learning import Pixels
 from core.analyses.spectral.model import DEFAULT_MODEL, Model
 from core.analyses.spectral.recipe import Recipe
+from training.common.trial import OUTPUT, shortened
 from training.spectral.simulation import NASAL, simulate_eye
 
 _EYES = 1500
@@ -30,10 +31,12 @@ def simulated_picture(rng: np.random.Generator) -> Pixels:
 
 def main() -> None:
     rng = np.random.default_rng(0)
-    model = Model.trained([simulated_picture(rng) for _ in range(_EYES)], SRGB_RESPONSE, Recipe(), "simulated")
+    pictures = [simulated_picture(rng) for _ in range(shortened(_EYES, to=20))]
+    model = Model.trained(pictures, SRGB_RESPONSE, Recipe(), "simulated")
     # An unknown camera's balance cannot be told from pigmentation, so every background is brought to one colour.
     backgrounds = NASAL.reflectance()[None] @ SRGB_RESPONSE
-    DEFAULT_MODEL.write_bytes(replace(model, backgrounds=backgrounds, green_in_red=_GREEN_IN_RED).to_bytes())
+    model = replace(model, backgrounds=backgrounds, green_in_red=_GREEN_IN_RED)
+    (OUTPUT / DEFAULT_MODEL.name).write_bytes(model.to_bytes())
 
 
 if __name__ == "__main__":

@@ -14,9 +14,9 @@ from core.analyses.anatomy import disc_match, side_windows
 from core.analyses.quality import symmetry
 from core.analyses.vessels.skeleton import skeleton_among_lesions
 from core.imaging.frame import VERDICT_SIDE_PX
-from core.networks import WEIGHTS
 from core.values import Array
 from training.common.datasets import Sample, samples, spread
+from training.common.trial import OUTPUT
 from training.symmetry.windows import fit_windows
 
 _GRADES = ("reject", "usable", "good")
@@ -98,9 +98,9 @@ def train_grader() -> symmetry.Grader:
 
 
 def main() -> None:
-    np.savez(WEIGHTS / symmetry.WEIGHTS_FILE, **asdict(train_grader()))
-    np.save(WEIGHTS / disc_match.WEIGHTS_FILE, fit_template())
-    np.save(WEIGHTS / side_windows.WEIGHTS_FILE, fit_windows())
+    np.savez(OUTPUT / symmetry.WEIGHTS_FILE, **asdict(train_grader()))
+    np.save(OUTPUT / disc_match.WEIGHTS_FILE, fit_template())
+    np.save(OUTPUT / side_windows.WEIGHTS_FILE, fit_windows())
 
 
 if __name__ == "__main__":

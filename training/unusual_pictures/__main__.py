@@ -1,6 +1,5 @@
 """Fits the head for several eyes, false colour and angiograms: `python -m training.unusual_pictures`."""
 
-import pickle
 from collections.abc import Sequence
 from dataclasses import asdict
 
@@ -10,22 +9,17 @@ from sklearn.preprocessing import StandardScaler
 
 from core.analyses.quality import unusual_pictures
 from core.analyses.quality.unusual_pictures import ODDITIES, Oddity
-from core.networks import WEIGHTS
 from core.values import Array
-from training.common.datasets import FOLDS, RUNS
+from training.catalogue import RECIPES
+from training.common import fingerprints
+from training.common.datasets import FOLDS
+from training.common.keeping import Kept
+from training.common.trial import OUTPUT
 from training.unusual_pictures.examples import Example, draw_examples
 
 _PENALTY = 0.02
 # The boundary lies where this share of the other pictures, real or simulated, is over it, and never below even odds.
 _FALSE_ALARMS = 0.001
-
-
-def _examples() -> list[Example]:
-    path = RUNS / "unusual-pictures-examples.pickle"
-    if not path.exists():
-        RUNS.mkdir(exist_ok=True)
-        path.write_bytes(pickle.dumps(draw_examples()))
-    return list(pickle.loads(path.read_bytes()))
 
 
 def _is_asked(example: Example, oddity: Oddity) -> bool:
@@ -62,10 +56,11 @@ def fit_oddity(oddity: Oddity, examples: Sequence[Example]) -> tuple[Array, floa
 
 
 def main() -> None:
-    examples = _examples()
+    kept = Kept("unusual-pictures-examples.pickle", fingerprints.of_recipe(RECIPES["unusual_pictures"]))
+    examples = kept.result_of(draw_examples)
     weights, biases = zip(*(fit_oddity(oddity, examples) for oddity in ODDITIES), strict=True)
     head = unusual_pictures.Head(np.array(weights, np.float32), np.array(biases, np.float32))
-    np.savez(WEIGHTS / unusual_pictures.WEIGHTS_FILE, **asdict(head))
+    np.savez(OUTPUT / unusual_pictures.WEIGHTS_FILE, **asdict(head))
 
 
 if __name__ == "__main__":

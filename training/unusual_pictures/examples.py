@@ -16,6 +16,7 @@ from core.imaging.photograph import Photograph
 from core.imaging.resampling import resize
 from core.networks import run_network
 from core.values import Array
+from training.common import trial
 from training.common.augmentation import Random, recolour, resample
 from training.common.datasets import FOLDS, Sample, samples
 from training.common.degradations import degrade
@@ -56,7 +57,7 @@ def draw_examples() -> list[Example]:
             examples += [_example(*made, dataset, sample.fold) for made in _variants(rng, sample, recent)]
         print(f"{dataset}: {len(examples)} examples so far", flush=True)
     everyday = load_everyday_pictures(held_out=False)
-    for index in range(_OTHER_PICTURES):
+    for index in range(trial.shortened(_OTHER_PICTURES, to=FOLDS)):
         examples.append(_example(_other_picture(rng, everyday), "no fundus", (), "other", index % FOLDS))
     return examples + list(draw_pairs())
 
@@ -124,7 +125,7 @@ def _other_camera(rng: Random, frame: Frame) -> Array:
 
 
 def _other_picture(rng: Random, everyday: Sequence[Array]) -> Array:
-    """Grey and often round, as an angiogram is: the one look that may overrule `not_fundus`."""
+    """Grey and often round, as an angiogram is: the one oddity that may overrule `not_fundus`."""
     drawings = (*non_fundus.DRAWINGS, non_fundus.scan, non_fundus.external_eye)
     if rng.random() < 0.55:
         rgb = resize(everyday[int(rng.integers(len(everyday)))], _SIDE_PX, _SIDE_PX)

@@ -2,16 +2,18 @@
 
 from functools import partial
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from core.analyses.vessels.network import coarseness, network_input
+from core.analyses.vessels.network import OUTLINE_SIDE_PX, coarseness, network_input
 from core.imaging.frame import WORKING_SIDE_PX
+from core.imaging.stored import INSIDE
 from training.common.architectures import UNet, mask_loss
-from training.common.datasets import in_parallel, samples, spread
+from training.common.datasets import Sample, in_parallel, samples, spread
 from training.common.export import export
-from training.common.loop import train
+from training.common.loop import predict, train
 from training.vessels import kinds, network
 from training.vessels.outlines import OutlinedCrops
 
@@ -20,8 +22,10 @@ _SORTED_SETS = {"drive": 0.42, "hrf": 0.58}
 _UNSORTED_SETS = ("mexico_full", "idrid_landmarks", "odir", "orvs", "chase")
 _UNSORTED_SHARE, _UNSORTED_PHOTOGRAPHS = 0.08, 36
 # Steps and learning rate.
-_OUTLINER_ROUNDS = ((5000, 6e-4), (3500, 8e-4))
+_OUTLINER_ROUNDS = ((18000, 4e-3), (8500, 8e-4))
 _SORTER_ROUNDS = ((4000, 4e-3), (3200, 2.5e-3))
+_FINELY_OUTLINED_SETS = ("drive", "chase", "hrf")
+_LOGIT_SHIFTS = np.linspace(-1, 1, 9)
 
 
 def _kind_loss(logits: Tensor, target: Tensor, weight: Tensor) -> Tensor:
@@ -30,11 +34,29 @@ def _kind_loss(logits: Tensor, target: Tensor, weight: Tensor) -> Tensor:
 
 
 def trained_outliner() -> UNet:
+    torch.manual_seed(0)
     model, crops = network.outliner(), OutlinedCrops()
     for number, (steps, rate) in enumerate(_OUTLINER_ROUNDS):
         name = f"vessels-outlines-{number}"
         train(name, model, crops.draw, mask_loss, steps=steps, batch_size=8, learning_rate=rate, seed=number)
     return model
+
+
+def best_logit_shift(outliner: UNet) -> float:
+    """Moves to one half the output at which the mean Dice of the train splits peaks."""
+    by_set = [
+        np.mean([_dice_by_shift(outliner, sample) for sample in samples(dataset, "train")], axis=0)
+        for dataset in _FINELY_OUTLINED_SETS
+    ]
+    return float(_LOGIT_SHIFTS[np.mean(by_set, axis=0).argmax()])
+
+
+def _dice_by_shift(outliner: UNet, sample: Sample) -> list[float]:
+    frame, fine = sample.frame(WORKING_SIDE_PX), sample.frame(OUTLINE_SIDE_PX)
+    (logits,) = predict(outliner, network_input(frame.rgb, frame.mask, coarseness(frame)))
+    truth = sample.layer("vessels", fine)[fine.mask] >= INSIDE
+    found = (logits[0][fine.mask] + shift > 0 for shift in _LOGIT_SHIFTS)
+    return [2 * (each & truth).sum() / (each.sum() + truth.sum()) for each in found]
 
 
 def trained_sorter(outliner: UNet) -> UNet:
@@ -70,8 +92,8 @@ def _model_labelled(dataset: str, outliner: UNet, sorter: UNet) -> list[kinds.So
 
 def main() -> None:
     outliner = trained_outliner()
-    model = network.VesselNetwork(outliner, trained_sorter(outliner))
-    checks = [each for name in ("drive", "chase", "hrf") for each in samples(name, "train")[::10]]
+    model = network.VesselNetwork(outliner, trained_sorter(outliner), best_logit_shift(outliner))
+    checks = [each for name in _FINELY_OUTLINED_SETS for each in samples(name, "train")[::10]]
     frames = [sample.frame(WORKING_SIDE_PX) for sample in checks]
     inputs = [network_input(frame.rgb, frame.mask, coarseness(frame)) for frame in frames]
     export(model, "vessels", inputs, quantise=True, any_size=True)

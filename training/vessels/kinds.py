@@ -38,12 +38,12 @@ class Sorted:
 
     @classmethod
     def by_model(cls, sample: Sample, outliner: UNet, sorter: UNet) -> "Sorted":
-        """The mean of four turned looks, settled on the vessel graph, is surer than one look at a changed crop."""
+        """The mean of four turned views, settled on the vessel graph, is surer than one view of a changed crop."""
         large = sample.frame(WORKING_SIDE_PX)
         frame, vessels = large.resized(KIND_SIDE_PX), _found(large, outliner)
         image = np.dstack([_contrast(frame.rgb, frame.mask), vessels / np.float32(255)])
-        looks = [np.rot90(predict(sorter, np.rot90(image, turns).copy())[0], -turns, (1, 2)) for turns in range(4)]
-        return cls(frame, vessels, cv2.merge(settle(vessels / 255, expit(np.mean(looks, axis=0)))))
+        views = [np.rot90(predict(sorter, np.rot90(image, turns).copy())[0], -turns, (1, 2)) for turns in range(4)]
+        return cls(frame, vessels, cv2.merge(settle(vessels / 255, expit(np.mean(views, axis=0)))))
 
 
 def _contrast(rgb: Array, mask: Array) -> Array:

@@ -22,7 +22,7 @@ _OFF_CENTRE_RADII = 0.5
 def grade(picture: Recognised, frame: Frame, anatomy: Anatomy, intent: Intent, *, method: str) -> Quality:
     """The network gives the faults and the quadrants under either method; the method gives the score."""
     kind, reading = picture.kind, picture.reading
-    version = weights_version(f"{network.STATISTICS}.onnx", f"{network.JUDGE}.onnx", unusual_pictures.WEIGHTS_FILE)
+    version = weights_version(*network.WEIGHTS_FILES, unusual_pictures.WEIGHTS_FILE)
     quadrants = None
     if kind != "fundus":
         wanted = kind == "external" and intent.field == "external"

@@ -11,10 +11,12 @@ from core.analyses.quality.lighting import lighting_faults
 from core.analyses.quality.reasons import FAULTS, UNGRADABLE, Fault
 from core.analyses.quality.unusual_pictures import Oddity, oddities_of
 from core.imaging.frame import Frame
-from core.networks import run_network
+from core.networks import WEIGHTS, run_network
 from core.values import Array, Kind
 
 STATISTICS, JUDGE = "quality-statistics", "quality"
+BOUNDARY_FILE = "quality-boundary.json"
+WEIGHTS_FILES = (f"{STATISTICS}.onnx", f"{JUDGE}.onnx", BOUNDARY_FILE)
 SIDE_PX = 256
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
@@ -26,8 +28,8 @@ _IMAGENET_MEAN, _IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _IMAGENET_LEVELS = ((np.arange(256)[:, None, None] / 255 - _IMAGENET_MEAN) / _IMAGENET_SPREAD).astype(np.float32)
 # The best score that the worst fault allows.
 _SEVERITIES, _CEILINGS = (0.3, 0.6, UNGRADABLE), (5, 3.6, 2.4)
-# No label orders the outputs below 1.5. `training.quality --validate` gives the retake boundary.
-_OUTPUTS, _SCORES = (1.5, 2.8, 3.5, 5), (1, 2.5, 3.5, 5)
+# No label orders the outputs below 1.5. `training.quality` writes the output below which a photograph is retaken.
+_OUTPUTS, _SCORES = (1.5, float((WEIGHTS / BOUNDARY_FILE).read_text()), 3.5, 5), (1, 2.5, 3.5, 5)
 
 
 @dataclass(frozen=True)

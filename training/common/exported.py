@@ -1,21 +1,11 @@
 """Exported networks, read back so that they can go on learning."""
 
-import subprocess
-
 import onnx
 import torch
 from onnx import numpy_helper
 from torch import Tensor, nn
 
 from training.common.architectures import UNet
-
-_RELEASE = "d79d81c"
-
-
-def released_weights(file_name: str) -> dict[str, Tensor]:
-    """Those of release 0.1.0, from the repository's history."""
-    command = ["git", "show", f"{_RELEASE}:core/weights/{file_name}"]
-    return exported_weights(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
 def exported_weights(export: bytes) -> dict[str, Tensor]:
