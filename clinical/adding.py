@@ -11,10 +11,12 @@ from clinical.jobs import JobState, draft_job, input_of, state_of
 from clinical.moving import give_visit
 from clinical.refiling import refile_visit
 from clinical.runs import refuse_withdrawn
+from clinical.scope import may_see_patient
 from clinical.upkeep import reopen
 from clinical.visits import ExamInput, Visit, lock_visit
 from core.errors import AnalysisError
 from store.errors import RefusedError
+from store.keys import Key
 from store.kinds import EXAM, JOB
 from store.patients import Patient, get_patient
 from store.records import Draft, Record, require_record
@@ -81,8 +83,11 @@ def join_visit(transaction: Transaction, given: ExamInput, drafts: Sequence[Draf
     return exam, True
 
 
-def add_photographs(transaction: Transaction, exam: Record, drafts: Sequence[Draft]) -> bool:
-    """Retakes. False, and none is added, if the first one's unique key has been seen before."""
+def add_photographs(transaction: Transaction, exam: Record, drafts: Sequence[Draft], key: Key) -> bool:
+    """Add retakes. Returns False, and adds none, if the first one's unique key has been seen before.
+
+    They inherit the visit's reference and details, unless those are hidden from the key, which can read its own jobs.
+    """
     connection, visit = transaction.connection, lock_visit(transaction, exam)
     if _repeated(transaction, drafts[0]):
         return False
@@ -91,7 +96,8 @@ def add_photographs(transaction: Transaction, exam: Record, drafts: Sequence[Dra
     patient = one_patient(*(draft.patient for draft in drafts), known=known.identity if known else None)
     if patient and not known:
         refile_visit(transaction, exam, enrol_at(connection, exam.clinic, exam.site, patient))
-    create_jobs(transaction, exam, drafts)
+    inherited = ("reference", *DETAILS) if may_see_patient(key, visit.exam) else ()
+    create_jobs(transaction, exam, [_filled_from(visit.given, inherited, draft) for draft in drafts])
     return True
 
 
@@ -108,12 +114,14 @@ def create_jobs(transaction: Transaction, exam: Record, drafts: Sequence[Draft])
 
 def rerun(transaction: Transaction, draft: Draft, earlier: Record, *, research: bool = False) -> tuple[Record, bool]:
     """Another run of an earlier job's photograph, filed wherever that is now."""
+    # A reference that the draft only copied may have been corrected since.
+    copied = ("reference",) if input_of(draft).reference == earlier.reference else ()
     earlier = transaction.require(earlier)
     refuse_withdrawn(earlier)
-    stated = {name: getattr(input_of(earlier), name) for name in ("taken_at_source", *DETAILS)}
-    given = draft.input.model_copy(update={"rerun_of": earlier.id, "research": research, **stated})
+    stated = {name: getattr(input_of(earlier), name) for name in ("taken_at_source", *copied, *DETAILS)}
     kept = {name: getattr(earlier, name) for name in ("photograph_id", "patient_id", "taken_at", "state")}
-    job, is_new = transaction.create(replace(draft, input=given, patient=None).with_columns(**kept), earlier.parent_id)
+    draft = _with_input(replace(draft, patient=None), rerun_of=earlier.id, research=research, **stated)
+    job, is_new = transaction.create(draft.with_columns(**kept), earlier.parent_id)
     if is_new and not research:
         if job.parent_id:
             reopen(
@@ -122,6 +130,16 @@ def rerun(transaction: Transaction, draft: Draft, earlier: Record, *, research: 
         else:
             give_visit(transaction, job)
     return job, is_new
+
+
+def _filled_from(exam: ExamInput, names: Sequence[str], job: Draft) -> Draft:
+    """The job, with the exam's value for each of these fields that it lacks."""
+    return _with_input(job, **{name: getattr(exam, name) for name in names if getattr(job.input, name) is None})
+
+
+def _with_input(job: Draft, **fields: object) -> Draft:
+    given = input_of(job).model_copy(update=fields)
+    return replace(job, input=given).with_columns(reference=given.reference)
 
 
 def _repeated(transaction: Transaction, job: Draft) -> Record | None:

@@ -70,8 +70,7 @@ def visit_of_the_day(
     )
     for row in connection.execute(that_day.order_by(records.c.created_at.desc())).all():
         (visit,) = read_visits(connection, [Record.of(row)])
-        # An archive's undated photographs only seem to be of the day on which they came.
-        if visit.is_dated or visit.is_capture:
+        if visit.has_known_day:
             return visit.exam if visit.photograph_count + room <= transaction.settings.max_exam_images else None
     return None
 

@@ -57,6 +57,11 @@ def site_for(key: Key, asked: str | None) -> str | None:
     return key.site or asked
 
 
+def may_see_patient(key: Key, exam: Record) -> bool:
+    """A camera that only added to a visit is not told the patient's details or the reference."""
+    return may(key, "read") or exam.sender == key.id
+
+
 def _conditions(key: Key, kind: str) -> list[sa.ColumnElement[bool]]:
     """An urgent first reading is delivered at once, so its exam's deliveries would give it away."""
     if kind != DELIVERY or not key.owner_signs:

@@ -7,6 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import Field
 
+from clinical.cautions import Code
 from clinical.history import EyeHistory
 from clinical.runs import clinical_jobs
 from clinical.visits import Visit
@@ -32,6 +33,7 @@ class Kept(Frozen):
     result: dict[str, Any] | None
     jobs: dict[str, dict[str, Any] | None]
     comparisons: tuple[str, ...] = ()
+    warnings: tuple[tuple[Code, Eye | None], ...] = ()
 
     def without(self, job_ids: Collection[str]) -> "Kept":
         """The exam's result goes too, since it sums up those jobs' findings."""
@@ -45,6 +47,7 @@ def keep(connection: sa.Connection, visit: Visit) -> Kept:
         result=visit.exam.result,
         jobs={job.id: job.result for job in clinical_jobs(connection, visit.id)},
         comparisons=tuple(each.comparison_id for each in visit.history.values() if each.result),
+        warnings=visit.state.warning_codes,
     )
 
 
@@ -60,6 +63,14 @@ def seen_in(connection: sa.Connection, visit: Visit, review: Review | None) -> S
         jobs=kept.jobs,
         history={eye: each for eye, each in visit.history.items() if each.comparison_id in kept.comparisons},
     )
+
+
+def is_in_doubt(connection: sa.Connection, visit: Visit, review: Review) -> bool:
+    """Whether the visit has lost a photograph or gained a warning since the review, which may be of other eyes."""
+    if not review.outdated:
+        return False
+    kept = Kept.model_validate(seen_by_signers(connection, visit.id)[review.id])
+    return kept.result is None or not set(visit.state.warning_codes) <= set(kept.warnings)
 
 
 def forget_jobs(connection: sa.Connection, exam_id: str, job_ids: Collection[str]) -> None:

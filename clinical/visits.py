@@ -11,7 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import Field
 
-from clinical.cautions import Caution, Doubt, statements_in
+from clinical.cautions import Caution, Code, Doubt, statements_in
 from clinical.fields import ExamOptions
 from clinical.filing import Details, merged
 from clinical.history import EyeHistory, history_of
@@ -60,6 +60,10 @@ class VisitState(Frozen):
     """How many final reports this patient has had of it."""
     amended_at: datetime | None = None
     """When a clerical change last amended the signed report."""
+
+    @property
+    def warning_codes(self) -> tuple[tuple[Code, Eye | None], ...]:
+        return tuple((each.code, each.eye) for each in self.doubts)
 
 
 @dataclass(frozen=True, repr=False)
@@ -147,7 +151,7 @@ class Visit:
         """Changes with all that a signer sees of the photographs and the patient, and with each review."""
         exam, given = self.exam, self.given
         photographs = [run.id for run in self.runs], given.protocol, given.absent_eye, exam.result_json
-        filing = exam.patient_id, str(exam.taken_at), [(each.code, each.eye) for each in self.state.doubts]
+        filing = exam.patient_id, str(exam.taken_at), self.state.warning_codes
         reading = [(each.id, each.outdated, each.final) for each in self.every_review], bool(self.state.passing)
         return hashlib.sha256(json.dumps([photographs, filing, reading]).encode()).hexdigest()[:20]
 
@@ -159,6 +163,11 @@ class Visit:
     def is_dated(self) -> bool:
         """Somebody, or some file, has said when it was. Otherwise its time is when it was received."""
         return self.given.taken_at is not None or any(run.given.is_dated for run in self.runs)
+
+    @property
+    def has_known_day(self) -> bool:
+        """False for an archive's undated photographs, whose time is only that of their arrival."""
+        return self.is_dated or self.is_capture
 
     @property
     def is_capture(self) -> bool:

@@ -10,7 +10,7 @@ from clinical.deliveries import DeliveryInput
 from clinical.follow_up import follow_up_of, signed_day
 from clinical.grades import EyeGrade, gravest_grade
 from clinical.runs import clinical_jobs
-from clinical.seen import Seen, seen_in
+from clinical.seen import Seen, is_in_doubt, seen_in
 from clinical.standing import seconded_by, unreplaced, worst
 from clinical.visits import Visit, read_visit
 from core.exports.report import visit as report
@@ -133,10 +133,9 @@ def _as_issued(connection: sa.Connection, issued: DeliveryInput) -> tuple[Visit,
         return None
     visit = _for_target(connection, read_visit(connection, exam), issued)
     review = next((each for each in visit.reviews if each.id == issued.review_id), None)
-    if review is None or review.other_patient:
+    if review is None or review.other_patient or is_in_doubt(connection, visit, review):
         return None
-    seen = seen_in(connection, visit, review)
-    return None if review.outdated and _in_doubt(visit, seen) else (visit, review, seen)
+    return visit, review, seen_in(connection, visit, review)
 
 
 def _for_target(connection: sa.Connection, visit: Visit, issued: DeliveryInput) -> Visit:
@@ -144,11 +143,6 @@ def _for_target(connection: sa.Connection, visit: Visit, issued: DeliveryInput) 
     clinic, site = visit.exam.clinic, visit.exam.site
     is_own = issued.target == "pacs" and site is not None and "pacs_url" in own_settings(connection, clinic, site)
     return replace(visit, own_site_only=is_own)
-
-
-def _in_doubt(visit: Visit, seen: Seen) -> bool:
-    """A photograph has been taken out of it, or there is a warning."""
-    return seen.result is None or bool(visit.state.doubts)
 
 
 def _gravest_unconfirmed(visit: Visit) -> Review | None:

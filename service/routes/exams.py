@@ -12,7 +12,7 @@ from clinical import corrections
 from clinical.adding import add_photographs, draft_jobs, file_visit, join_visit
 from clinical.corrections import ExamCorrection
 from clinical.erasure import erase_visit
-from clinical.fields import ExamFields, JobFields
+from clinical.fields import ExamFields, JobFields, JobOptions
 from clinical.progress import cancel_visit
 from clinical.scope import site_for
 from clinical.visits import ExamInput, has_triage, state_of
@@ -46,7 +46,8 @@ _IMAGES = FileField("The photographs, in any order. Repeat the field for each.",
 _NEW_EXAM = Form(ExamFields, images=_IMAGES)
 _MORE_IMAGES = Form(JobFields, images=_IMAGES)
 _CORRECTION = Form(ExamCorrection)
-_PER_SHOT = {"eye", "field"}
+# `add_photographs` adds the reference and the details, which a refiling may clear while the upload is under way.
+_INHERITED = {*JobOptions.model_fields, "taken_at"} - {"eye", "field", "reference"}
 
 
 @router.post("", **exams.creating, openapi_extra=_NEW_EXAM.openapi)
@@ -106,17 +107,17 @@ async def add_exam_images(
     exam, store = await caller.fetch(EXAM, exam_id), caller.store
 
     def accept(form: Received[JobFields]) -> tuple[Record, bool]:
-        inherited = ExamInput.model_validate(exam.input).model_dump(include=JobFields.model_fields.keys() - _PER_SHOT)
-        fields = JobFields(**inherited | form.fields.model_dump(exclude_unset=True))
-        unique = uniqueness(idempotency_key, fields, exam.id, *form.paths)
+        unique = uniqueness(idempotency_key, form.fields, exam.id, *form.paths)
         if replay(caller, JOB, unique):
             return exam, False
+        inherited = ExamInput.model_validate(exam.input).model_dump(include=_INHERITED)
+        fields = JobFields(**inherited | form.fields.model_dump(exclude_unset=True))
         if fields.site not in (None, exam.site):
             raise RefusedError("unknown_site", "A photograph that is added to an exam is of that exam's site.")
         drafts = draft_jobs(store, exam.clinic, form.paths, fields.model_copy(update={"site": exam.site}))
         drafts[0] = replace(drafts[0], **unique)
         with caller.transaction(*drafts) as transaction:
-            return exam, add_photographs(transaction, exam, drafts)
+            return exam, add_photographs(transaction, exam, drafts, caller.key)
 
     async with _MORE_IMAGES.receive(caller) as form:
         made = await run_in_threadpool(accept, form)

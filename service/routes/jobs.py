@@ -170,7 +170,7 @@ async def rerun_job(
         fields = RerunFields(
             **given.model_dump(include=set(RerunFields.model_fields)) | changes.model_dump(exclude_unset=True)
         )
-        unique = uniqueness(idempotency_key, fields, job.id)
+        unique = uniqueness(idempotency_key, changes, job.id)
         if repeat := replay(caller, JOB, unique):
             return repeat
         with store.scratch() as scratch:

@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 
+from clinical.jobs import draft_job
 from store import backup
 from store.store import Store
 from store.tables import records, reviews
@@ -62,6 +63,45 @@ def test_a_camera_reads_the_visit_that_it_added_to_but_not_whose_it_is(admin):
     camera.read(visit, 403)
     assert camera.single(photograph("left"), patient="P")["exam_id"] == visit["id"]
     assert "Núñez" not in str(camera.read(visit)) and "a name" not in str(camera.read(visit))
+
+
+def test_a_retake_inherits_the_visits_details_unless_they_are_hidden_from_its_camera(admin):
+    visit, camera = admin.visit(patient="P", reference="a name", **DETAILS), admin.colleague("camera")
+    camera.single(photograph("left"), patient="P")
+    retake = camera.read(camera.exam(photograph("left"), to=visit)["jobs"][-1])
+    assert "Núñez" not in str(retake) and "a name" not in str(retake)
+    admin.request("DELETE", address(retake))
+    retake = admin.read(admin.exam(photograph("left"), to=visit, sex="other")["jobs"][-1])
+    assert (details_of(retake), retake["input"]["reference"]) == (DETAILS | {"sex": "other"}, "a name")
+
+
+@pytest.mark.parametrize("route", ["exams", "jobs"])
+def test_a_retake_or_rerun_that_races_a_refiling_inherits_nothing_of_the_first_patient(admin, monkeypatch, route):
+    def refile_then_draft(*arguments, **options):
+        admin.patch(visit, patient="Q")
+        return draft_job(*arguments, **options)
+
+    visit = admin.visit(patient="P", reference="a name", **DETAILS)
+    if route == "exams":
+        monkeypatch.setattr("clinical.adding.draft_job", refile_then_draft)
+        job = admin.read(admin.exam(photograph("left"), to=visit)["jobs"][-1])
+    else:
+        monkeypatch.setattr("service.routes.jobs.draft_job", refile_then_draft)
+        job = admin.settled(admin.post(f"{address(visit['jobs'][0])}/reruns", 202))
+    assert "Núñez" not in str([job, admin.read(visit)]) and "a name" not in str(job)
+    assert admin.post("/v1/jobs/search", reference="a name")["data"] == []
+
+
+def test_a_retake_that_is_sent_again_after_a_correction_is_still_a_repeat(admin):
+    def send():
+        headers = {"Idempotency-Key": "retake"}
+        return admin.request("POST", f"{address(visit)}/images", headers, files={"images": photograph("left")})
+
+    visit = admin.visit(patient="P", **DETAILS)
+    send()
+    admin.patch(visit, patient_name="Other, Name", reference="order 1")
+    assert send().headers.get("Idempotent-Replayed") == "true"
+    admin.work()
 
 
 def test_details_come_from_the_request_or_else_the_header(admin):

@@ -161,6 +161,16 @@ def test_a_signed_report_still_goes_after_a_retake_but_not_once_a_photograph_has
     assert received(programme, receiver) == [("P-1", "F", "URGENT")]
 
 
+def test_only_a_warning_that_is_new_since_the_signature_stops_a_waiting_report(programme, receiver):
+    warned = programme.exam(to=programme.exam(patient="P-1", patient_name="One"), patient_name="Another")
+    clean = programme.exam(patient="P-2", patient_name="One")
+    assert [each["code"] for each in warned["warnings"]] == ["different_name"]
+    for exam in (warned, clean):
+        programme.sign(exam, "urgent")
+        programme.exam(to=exam, patient_name="Another")
+    assert received(programme, receiver) == [("P-1", "F", "URGENT")]
+
+
 def test_what_never_went_out_is_not_withdrawn_and_a_visit_needs_a_patient(programme, receiver):
     refiled, deleted, nobodys = programme.exam(patient="P-1"), programme.exam(patient="P-2"), programme.exam()
     for exam in (refiled, deleted, nobodys):
