@@ -25,7 +25,7 @@ from store.transaction import Transaction, earlier_record
 
 
 def draft_jobs(store: Store, clinic: str, uploads: Sequence[Path], fields: JobFields) -> list[Draft]:
-    """A job for each photograph. One that is refused refuses them all, and is named by its place."""
+    """Draft a job for each photograph. If one is refused, all are, and the error gives its position."""
     drafts = []
     for place, upload in enumerate(uploads, 1):
         try:
@@ -39,7 +39,7 @@ def draft_jobs(store: Store, clinic: str, uploads: Sequence[Path], fields: JobFi
 
 
 def file_photograph(transaction: Transaction, draft: Draft) -> tuple[Record, bool]:
-    """A single job, and whether it is new. One with a patient joins their visit of the day, or opens it."""
+    """Returns the job, and whether it is new. A job with a patient joins their visit of the day, or opens one."""
     if earlier := _repeated(transaction, draft):
         return earlier, False
     patient_id = enrol_at(transaction.connection, draft.clinic, draft.site, draft.patient)
@@ -58,7 +58,7 @@ def file_visit(
     unique_key: str | None,
     fingerprint: str | None,
 ) -> tuple[Record, bool]:
-    """A new visit with these photographs, unless the unique key has been seen before."""
+    """Open a visit with these photographs. A unique key that has been seen before returns the earlier visit."""
     clinic, site = drafts[0].clinic, drafts[0].site
     if unique_key and (earlier := earlier_record(transaction.connection, clinic, EXAM, unique_key, fingerprint)):
         return earlier, False
@@ -70,7 +70,7 @@ def file_visit(
 
 
 def join_visit(transaction: Transaction, given: ExamInput, drafts: Sequence[Draft]) -> tuple[Record, bool]:
-    """The patient's visit of the day with these photographs added, or else a new one. The first has the unique key."""
+    """Add photographs to the patient's visit of the day, or to a new one. The first draft carries the unique key."""
     connection, first = transaction.connection, drafts[0]
     if earlier := _repeated(transaction, first):
         return require_record(connection, first.clinic, EXAM, str(earlier.parent_id)), False
@@ -102,7 +102,7 @@ def add_photographs(transaction: Transaction, exam: Record, drafts: Sequence[Dra
 
 
 def create_jobs(transaction: Transaction, exam: Record, drafts: Sequence[Draft]) -> list[Record]:
-    """In this exam, and so under its patient."""
+    """Create the jobs in this exam, under its patient, and have it summed up again."""
     visit = lock_visit(transaction, exam)
     patient, jobs = get_patient(transaction.connection, visit.exam.patient_id), []
     for draft in drafts:
@@ -113,7 +113,7 @@ def create_jobs(transaction: Transaction, exam: Record, drafts: Sequence[Draft])
 
 
 def rerun(transaction: Transaction, draft: Draft, earlier: Record, *, research: bool = False) -> tuple[Record, bool]:
-    """Another run of an earlier job's photograph, filed wherever that is now."""
+    """Create another run of an earlier job's photograph, under that job's present patient and visit."""
     # A reference that the draft only copied may have been corrected since.
     copied = ("reference",) if input_of(draft).reference == earlier.reference else ()
     earlier = transaction.require(earlier)
@@ -149,7 +149,7 @@ def _repeated(transaction: Transaction, job: Draft) -> Record | None:
 
 
 def _state_in(visit: Visit, patient: Patient | None, job: Draft) -> JobState:
-    """A header without a patient ID is taken to be of the visit's patient, unless its study has been refiled."""
+    """The new job's state. A header with no patient ID is trusted, unless its study has been given a patient here."""
     state, study = state_of(job), input_of(job).study_instance_uid
     is_refiled = bool(visit.exam.study_instance_uid and patient) or any(
         run.state.refiled and run.given.study_instance_uid == study for run in visit.runs

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 # An instance's frames, and their reruns.
 _MAX_JOBS_OF_INSTANCE = 1_000
-# A correction may be of the study itself. But a camera that gives all pictures one UID must not have them all decoded.
+# A correction may change the study UID, so other studies are searched too. Few are, as some cameras reuse one UID.
 _MAX_JOBS_IN_ANY_STUDY = 16
 # A PACS may recompress what it resends; at this size that changes no pixel by more than a few levels.
 _THUMBNAIL_PX = 48
@@ -34,12 +34,12 @@ _RECOMPRESSION_LEVELS = 5
 
 @dataclass(frozen=True)
 class Arrival:
-    """What a frame is to those that came before under its UID."""
+    """How a frame compares with those that came before under its UID. `news` says what is new about it."""
 
     news: Literal["none", "picture", "header", "canceled"]
     earlier: Record | None = None
     revived: Record | None = None
-    """The superseded job whose header it has, if nothing tells whether that is a stale copy or a change back."""
+    """A superseded job whose header has come again, if that could be either a stale copy or a change back."""
 
 
 def jobs_of_instance(connection: sa.Connection, clinic: str, site: str | None, instance: DicomIdentity) -> list[Record]:

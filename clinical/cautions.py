@@ -50,38 +50,38 @@ class Caution(Frozen):
         return cls(code=code, eye=eye, detail=_DETAILS[code].format(eye=eye))
 
 
-class Doubt(Frozen):
-    """A caution as a visit keeps it."""
+class StoredCaution(Frozen):
+    """A caution as it is stored in a visit's state, without its sentence."""
 
     code: Code
     eye: Eye | None = None
     from_elsewhere: bool = Field(default=False, description="It rests on another site's records.")
 
 
-def doubts_about(
+def cautions_about(
     connection: sa.Connection, exam: Record, given: Details, runs: Sequence[Run], history: Mapping[Eye, EyeHistory]
-) -> Iterator[Doubt]:
-    """They rest on the visit and on what came before it, so that a new visit never reopens the old ones."""
+) -> Iterator[StoredCaution]:
+    """Only the visit and earlier ones are looked at, so that a new visit never outdates an old one's review."""
     for eye, each in sorted(history.items()):
         if each.is_different_eye:
-            yield Doubt(code="different_eye", eye=eye, from_elsewhere=each.previous_site != exam.site)
+            yield StoredCaution(code="different_eye", eye=eye, from_elsewhere=each.previous_site != exam.site)
     if any(run.state.disputed for run in runs):
-        yield Doubt(code="disputed_patient")
+        yield StoredCaution(code="disputed_patient")
     if any(run.state.doubtful_date for run in runs):
-        yield Doubt(code="doubtful_date")
+        yield StoredCaution(code="doubtful_date")
     statements = statements_in(given, runs)
     fields: dict[Code, str] = {"different_name": "patient_name", "different_birth_date": "birth_date"}
     for code, name in fields.items():
         values = [value for each in statements if (value := getattr(each, name))]
         if disagree(values):
-            yield Doubt(code=code)
+            yield StoredCaution(code=code)
         elif values and (last := _last_stated(connection, exam, name)) and disagree([last[0], *values]):
-            yield Doubt(code=code, from_elsewhere=last.site != exam.site)
+            yield StoredCaution(code=code, from_elsewhere=last.site != exam.site)
     if patient := get_patient(connection, exam.patient_id):
         filed_at = max(exam.created_at, patient.created_at)
         if earlier := [each for each in namesakes(connection, patient) if each.created_at < filed_at]:
             is_here = any(exam.site in sites_of(connection, each.id) for each in earlier)
-            yield Doubt(code="similar_patient", from_elsewhere=not is_here)
+            yield StoredCaution(code="similar_patient", from_elsewhere=not is_here)
 
 
 def statements_in(given: Details, runs: Sequence[Run]) -> list[Details]:
@@ -90,7 +90,7 @@ def statements_in(given: Details, runs: Sequence[Run]) -> list[Details]:
 
 
 def disagree(values: Sequence[object]) -> bool:
-    """Of birth dates, or of names. Case, accents, the order of a name's parts and a part left out do not count.
+    """Whether names or birth dates conflict. Case, accents, the order of a name's parts and a missing part are ignored.
 
     >>> disagree(["Núñez, Ana María", "ana nunez"]), disagree(["Núñez, Ana", "Núñez, Eva"])
     (False, True)

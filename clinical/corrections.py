@@ -1,4 +1,4 @@
-"""Putting right what is filed about a visit or a photograph."""
+"""Correcting a visit's or a photograph's patient, time and details."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -15,7 +15,7 @@ from clinical.jobs import state_of
 from clinical.moving import give_visit, merge_visit, move_photograph
 from clinical.refiling import refile_job, refile_visit, set_fields
 from clinical.runs import current_runs, note_on_job, refuse_withdrawn
-from clinical.upkeep import follow_departure, follow_patient, redate, reopen
+from clinical.upkeep import redate, refresh_patient, reopen, tidy_after_patient
 from clinical.visits import Visit, lock_visit
 from core.screening.exams.protocols import Protocol
 from store.kinds import EXAM, JOB
@@ -86,7 +86,7 @@ def correct_exam(transaction: Transaction, exam: Record, correction: ExamCorrect
     if any(getattr(before.given, name) != value for name, value in asked.items()):
         set_fields(transaction, [exam], asked)
         reopen(transaction, exam)
-    _conclude(transaction, before)
+    _refresh_and_amend(transaction, before)
     return exam
 
 
@@ -112,19 +112,19 @@ def correct_job(transaction: Transaction, job: Record, correction: JobCorrection
         transaction.audit("correct", corrected)
     if visit := _visit_of(transaction, corrected):
         if _is_alone(visit, job):
-            _say_so_of_visit(transaction, visit, corrected, correction)
-        _conclude(transaction, before if before and before.id == visit.id else visit)
+            _copy_to_visit(transaction, visit, corrected, correction)
+        _refresh_and_amend(transaction, before if before and before.id == visit.id else visit)
 
 
-def _conclude(transaction: Transaction, before: Visit) -> None:
-    """Work out what follows from the visit's time and details as they now are."""
+def _refresh_and_amend(transaction: Transaction, before: Visit) -> None:
+    """After a correction, update the visit's time, warnings and history, and amend its report if that has changed."""
     redate(transaction, lock_visit(transaction, before.exam))
-    follow_patient(transaction, transaction.require(before.exam))
+    refresh_patient(transaction, transaction.require(before.exam))
     amend_report(transaction, before, lock_visit(transaction, before.exam))
 
 
 def _move_to(transaction: Transaction, job: Record, exam: Record, correction: JobCorrection) -> None:
-    """An exam without a patient takes the one that is sent, or else that of a photograph that was in no exam."""
+    """If the exam has no patient, it takes the corrected one, or that of a photograph that was in no exam."""
     if patient := get_patient(transaction.connection, exam.patient_id):
         one_patient(correction.identity, known=patient.identity)
     elif correction.identity:
@@ -136,7 +136,7 @@ def _move_to(transaction: Transaction, job: Record, exam: Record, correction: Jo
 
 
 def _place(transaction: Transaction, job: Record, correction: JobCorrection) -> None:
-    """Put the photograph where its patient and its time, as corrected, have it belong."""
+    """Move the photograph to the visit that fits its corrected patient and time."""
     assert job.taken_at
     connection, visit = transaction.connection, _visit_of(transaction, job)
     patient_id = _patient_id(transaction, job, correction) if correction.sent("patient") else job.patient_id
@@ -145,7 +145,7 @@ def _place(transaction: Transaction, job: Record, correction: JobCorrection) -> 
         for run in current_runs(connection, job):
             refile_job(transaction, run, patient_id)
         give_visit(transaction, job)
-        follow_departure(transaction, former)
+        tidy_after_patient(transaction, former)
         return
     wants_own_exam = correction.sent("exam_id") == {"exam_id": None}
     is_anothers = patient_id != job.patient_id
@@ -164,14 +164,14 @@ def _place(transaction: Transaction, job: Record, correction: JobCorrection) -> 
 
 
 def _has_left_the_day(transaction: Transaction, visit: Visit, job: Record) -> bool:
-    """Whether it is in an unsigned visit only for having been of that day, and no longer is."""
+    """Whether the job's new date takes it out of an unsigned visit that was opened automatically for one day."""
     zone = settings_in_force(transaction.connection, job.clinic, job.site).zone
     days = {each.taken_at.astimezone(zone).date() for each in (visit.exam, job) if each.taken_at}
     return visit.state.gathered and not visit.every_review and job.patient_id is not None and len(days) > 1
 
 
-def _say_so_of_visit(transaction: Transaction, visit: Visit, job: Record, correction: Correction) -> None:
-    """What is corrected of a visit's only photograph is corrected of the visit."""
+def _copy_to_visit(transaction: Transaction, visit: Visit, job: Record, correction: Correction) -> None:
+    """A correction to a visit's only photograph applies to the visit too."""
     set_fields(transaction, [visit.exam], correction.sent("reference", *DETAILS))
     if correction.taken_at and visit.given.taken_at and job.taken_at:
         transaction.amend(visit.id, taken_at=job.taken_at.isoformat())
@@ -187,7 +187,7 @@ def _is_alone(visit: Visit, job: Record) -> bool:
 
 
 def _patient_id(transaction: Transaction, record: Record, correction: Correction) -> str | None:
-    """Repeating the present identifier, with no word on the issuer, changes nothing."""
+    """The corrected patient's id. Sending the present identifier without an issuer keeps the present patient."""
     wanted, present = correction.identity, get_patient(transaction.connection, record.patient_id)
     if wanted and present and wanted.describes(present.identity) and not correction.sent("issuer"):
         return present.id
@@ -195,7 +195,7 @@ def _patient_id(transaction: Transaction, record: Record, correction: Correction
 
 
 def _set_details(transaction: Transaction, jobs: Sequence[Record], correction: Correction) -> None:
-    """A person's word replaces the header's."""
+    """Set the corrected details, and forget the DICOM header's values for them."""
     details = correction.sent(*DETAILS)
     set_fields(transaction, jobs, details)
     for job in jobs if details else ():

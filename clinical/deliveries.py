@@ -1,4 +1,4 @@
-"""Ordering deliveries. Each is recorded in the transaction that causes it, so none is lost to a crash."""
+"""Creating deliveries. Each is recorded in the transaction that causes it, so none is lost to a crash."""
 
 from datetime import date
 from typing import Literal
@@ -57,7 +57,7 @@ def send_results(transaction: Transaction, job: Record) -> None:
 
 
 def stop_deliveries(transaction: Transaction, job: Record, *, pacs_only: bool) -> None:
-    """Nothing more goes out under a header that is no longer believed."""
+    """Cancel the job's waiting deliveries, since its DICOM header is no longer trusted."""
     for delivery in _deliveries(transaction, job, pacs_only=pacs_only):
         transaction.cancel(delivery.id)
 

@@ -10,7 +10,7 @@ from clinical.issuing import take_back_report
 from clinical.reporting import SentReport, forget_patient, reports_sent
 from clinical.runs import is_research, runs_of, settle_runs
 from clinical.seen import forget_jobs
-from clinical.upkeep import follow_departure, follow_patient, relist, reopen, retrace
+from clinical.upkeep import refresh_patient, refresh_visits, relist, reopen, tidy_after_patient
 from clinical.visits import lock_visit
 from store.audit import Entry, append_entries
 from store.database import lock_clinic
@@ -31,7 +31,7 @@ def erase_photograph(transaction: Transaction, job: Record) -> None:
 
 
 def erase_visit(transaction: Transaction, exam: Record) -> None:
-    """On a person's word, so its report is withdrawn."""
+    """Erase it at a person's request. Unlike retention, this withdraws its report."""
     take_back_report(transaction, exam)
     erase(transaction, [transaction.require(exam)])
 
@@ -67,15 +67,15 @@ def erase(transaction: Transaction, doomed: Sequence[Record]) -> None:
     for job in (each for each in erased if each.kind == JOB):
         erase_imports(transaction, job)
     for exam in (each for each in erased if each.kind == EXAM):
-        follow_patient(transaction, exam)
+        refresh_patient(transaction, exam)
     pairs = (Pair.model_validate(each.input) for each in erased if each.kind == COMPARISON)
-    retrace(transaction, {pair.history_of for pair in pairs if pair.history_of})
+    refresh_visits(transaction, {pair.history_of for pair in pairs if pair.history_of})
     for patient in patients.values():
-        follow_departure(transaction, patient)
+        tidy_after_patient(transaction, patient)
 
 
 def _erase_runs(transaction: Transaction, runs: Sequence[Record]) -> None:
-    """Of one photograph. A visit goes with its last one."""
+    """Erase runs of one photograph. If none is left in its visit, the visit is erased too."""
     counted = [run for run in runs if run.parent_id and not is_research(run)]
     exam = get_record(transaction.connection, str(counted[0].parent_id)) if counted else None
     if exam and len(lock_visit(transaction, exam).runs) == len(counted):

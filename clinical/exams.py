@@ -39,7 +39,7 @@ def draft_exam(transaction: Transaction, clinic: str, site: str | None, given: E
 def open_visit_for(
     transaction: Transaction, job: Draft | Record, patient_id: str | None, taken_at: datetime, **given: object
 ) -> Record:
-    """An empty visit, to put this job in. It is analysed as the job is, unless `given` says otherwise."""
+    """Open an empty visit for this job. It takes the job's options, unless `given` overrides them."""
     exam_input = ExamInput.model_validate(input_of(job).model_dump(include=_SHARED_OPTIONS) | given)
     draft = draft_exam(transaction, job.clinic, job.site, exam_input)
     state = VisitState(gathered=True).model_dump(exclude_defaults=True)
@@ -53,7 +53,7 @@ def visit_of_the_day(
     taken_at: datetime,
     *,
     room: int = 1,
-    but: str = "",
+    except_id: str = "",
 ) -> Record | None:
     """The patient's latest visit of the job's site and that day, if it has room for so many more photographs."""
     if patient_id is None or not input_of(job).needs_visit:
@@ -65,7 +65,7 @@ def visit_of_the_day(
     that_day = theirs.where(
         records.c.taken_at >= in_zone(midnight, zone),
         records.c.taken_at < in_zone(midnight + timedelta(days=1), zone),
-        records.c.id != but,
+        records.c.id != except_id,
         (records.c.site + "").is_not_distinct_from(job.site),
     )
     for row in connection.execute(that_day.order_by(records.c.created_at.desc())).all():
@@ -76,7 +76,7 @@ def visit_of_the_day(
 
 
 def visit_of_the_study(transaction: Transaction, job: Draft) -> Record | None:
-    """Where the PACS's last photograph of this study and header's patient went, if there is room for another."""
+    """The visit that holds the PACS's last photograph of this study and patient, if it has room for another."""
     connection, header_patient = transaction.connection, state_of(job).header_patient
     study = sa.select(*records.c["parent_id", "site", "state"]).filter_by(clinic=job.clinic, kind=JOB)
     study = study.where(records.c.study_instance_uid == input_of(job).study_instance_uid)

@@ -1,4 +1,4 @@
-"""Whose photographs they are and when they were taken: what a caller says, and how that meets what a file says."""
+"""A photograph's patient, details and time: checking what a request says, and reading what a file says."""
 
 import hashlib
 import unicodedata
@@ -135,12 +135,12 @@ def details_in(file: Provenance) -> Details:
 
 
 def in_zone(moment: datetime, zone: tzinfo | None) -> datetime:
-    """One that has no zone is in this one, or with None in the machine's."""
+    """Give a time that has no zone this one, or with None the machine's."""
     return moment if moment.tzinfo else moment.replace(tzinfo=zone).astimezone(zone)
 
 
 def stated_time(moment: datetime, zone: tzinfo | None) -> datetime:
-    """A request's `taken_at`."""
+    """A request's `taken_at`, with a zone. A time in the future is refused."""
     if in_zone(moment, zone) > now() + _MOST_AHEAD:
         raise RefusedError("future_time", "`taken_at` lies in the future.")
     return in_zone(moment, zone)
@@ -166,7 +166,7 @@ def one_patient(*stated: Identity | None, known: Identity | None = None) -> Iden
 
 
 def _bounded(text: str) -> str:
-    """DICOM allows 64 characters. A far longer text gives way to its digest, so that two still differ."""
+    """DICOM allows 64 characters. A far longer text is shortened with its digest, so that two still differ."""
     if len(text) <= _MAX_IDENTIFIER:
         return text
     return text[: _MAX_IDENTIFIER // 2] + hashlib.sha256(text.encode()).hexdigest()

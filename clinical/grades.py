@@ -87,7 +87,7 @@ class EyeGrades(Frozen):
 
 
 def gravest_grade(grades: Sequence[EyeGrade]) -> EyeGrade:
-    """All that several readers found in one eye."""
+    """Combine several readers' grades of one eye, taking the worst of each."""
     return EyeGrade(
         retinopathy_grade=max(
             (each.retinopathy_grade for each in grades if each.retinopathy_grade is not None), default=None

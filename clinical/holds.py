@@ -1,4 +1,4 @@
-"""Taking work. A hold keeps other graders from being offered a visit; it bars nobody from signing."""
+"""Offering visits to graders. While one is held, it is offered to nobody else, but anyone may still sign it."""
 
 from collections.abc import Collection
 from dataclasses import dataclass

@@ -12,7 +12,7 @@ from clinical.disputes import dispute
 from clinical.exams import enrol_at, open_visit_for, visit_of_the_day, visit_of_the_study
 from clinical.fields import JobFields
 from clinical.jobs import INSPECTIONS, draft_job, input_of, state_of
-from clinical.moving import leave
+from clinical.moving import note_jobs_left
 from clinical.runs import current_runs, note_on_job
 from core.imaging.decoding import inspect
 from store.database import lock_clinic
@@ -55,7 +55,7 @@ def accept_instance(store: Store, clinic: str, path: Path, fields: JobFields, *,
 
 
 def file_instance(transaction: Transaction, draft: Draft, arrival: Arrival) -> Record:
-    """A new picture, or one that has come before with another header or was canceled then."""
+    """Create the job for a new picture, for a corrected header, or for a picture whose earlier job was canceled."""
     connection, earlier = transaction.connection, arrival.earlier and transaction.require(arrival.earlier)
     if earlier and arrival.news == "canceled":
         return rerun(transaction, draft, earlier)[0]
@@ -71,12 +71,12 @@ def file_instance(transaction: Transaction, draft: Draft, arrival: Arrival) -> R
     else:
         draft = draft.with_columns(state=state.stored)
         (job,) = create_jobs(transaction, _visit_for(transaction, draft), [draft])
-        # The study's visit may have been given to another patient, and the study's own may have come after all.
+        # The study's visit may have been refiled, while this photograph is of the patient whom its header names.
         dispute(transaction, job, state)
     for run in superseded:
         _withdraw(transaction, run, job)
     if superseded:
-        leave(transaction, former_exam, [run.id for run in superseded])
+        note_jobs_left(transaction, former_exam, [run.id for run in superseded])
     return transaction.require(job)
 
 

@@ -1,4 +1,4 @@
-"""Issuing, amending and taking back a visit's report."""
+"""When a visit's report is issued, amended or taken back. `sent_reports` has it delivered."""
 
 from clinical.follow_up import plan_follow_up
 from clinical.grades import GRADING, OUTCOME_OF_FINDING, EyeGrades
@@ -16,11 +16,11 @@ _EMERGENCIES = {each.reason for each in CONDITIONS if each.level == "urgent"} | 
 
 
 def report_on(transaction: Transaction, exam: Record, review: Review) -> None:
-    """A final review, or an urgent one that cannot wait for the next reader, is sent out and opens the follow-up."""
+    """Plan the follow-up and issue the report, for a final review or an urgent one that cannot wait."""
     if review.final:
         note_on_visit(transaction, exam, editions=state_of(transaction.require(exam)).editions + 1, amended_at=None)
     visit = lock_visit(transaction, exam)
-    agreeing = [review, *_left_standing(visit, review)]
+    agreeing = [review, *_still_counting(visit, review)]
     emergencies = [each for each in agreeing if _is_emergency(visit, each)]
     due_on = min((each.due_on for each in emergencies or agreeing if each.due_on), default=None)
     plan_follow_up(transaction, visit.exam, review.outcome, emergency=bool(emergencies), due_on=due_on)
@@ -36,7 +36,7 @@ def amend_report(transaction: Transaction, before: Visit, after: Visit) -> None:
 
 
 def take_back_report(transaction: Transaction, exam: Record) -> None:
-    """Call it while the visit is still filed as it was reported. The next report is then a first one."""
+    """Call it before the visit is refiled or erased. Its next report is then `final`, and not `amended`."""
     exam = transaction.require(exam)
     withdraw_report(transaction, exam, was_final=state_of(exam).editions > 0)
     note_on_visit(transaction, exam, editions=0, amended_at=None)
@@ -48,8 +48,8 @@ def _issue(transaction: Transaction, visit: Visit, review: Review) -> None:
     issue_report(transaction, visit.exam, review.id, visit.standing.report, to_pacs=to_pacs)
 
 
-def _left_standing(visit: Visit, review: Review) -> list[Review]:
-    """Reviews of the same outcome that this one cannot soften: it may not have seen them, or it is not final."""
+def _still_counting(visit: Visit, review: Review) -> list[Review]:
+    """Earlier reviews with the same outcome whose emergency and due day still count beside this one's."""
     if review.stage == "arbitration":
         return []
     others = unreplaced([each for each in visit.every_review if each.id != review.id])
@@ -57,7 +57,7 @@ def _left_standing(visit: Visit, review: Review) -> list[Review]:
 
 
 def _is_emergency(visit: Visit, review: Review) -> bool:
-    """The signer confirms one, or signs `urgent` for no stated reason where the triage suspects one."""
+    """Whether the signer confirms an emergency, or signs `urgent` with no severe grade where one is suspected."""
     eyes = EyeGrades.model_validate(review.eyes).by_eye.values()
     if any(OUTCOME_OF_FINDING[name] == "urgent" for eye in eyes for name in eye.findings):
         return True

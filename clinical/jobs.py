@@ -54,7 +54,7 @@ class JobInput(Details, RerunFields):
 
 
 class JobState(Frozen):
-    """A job's `state`: what its file says, and how that stands with where it is filed."""
+    """A job's `state`: what its DICOM header says, and whether that agrees with the patient it is filed under."""
 
     from_pacs: bool = False
     header_version: str = ""
@@ -77,12 +77,12 @@ class JobState(Frozen):
         return Details() if self.refiled else self.header_details
 
     def names_another(self, patient: Patient | None) -> bool:
-        """Whether the header names somebody, and not this patient."""
+        """Whether the header names a patient other than this one."""
         agreeing = (None, patient.identity.digest, Identity(patient.identifier).digest) if patient else (None,)
         return self.header_patient not in agreeing
 
     def under(self, patient: Patient | None) -> "JobState":
-        """Once it is refiled. A header without a patient ID may describe the earlier patient, so it is not believed."""
+        """The state after refiling. A header with no patient ID may describe the earlier patient, so is distrusted."""
         return self.but(refiled=not self.header_patient or self.names_another(patient))
 
     def but(self, **changes: Any) -> "JobState":

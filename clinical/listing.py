@@ -11,13 +11,13 @@ from store.worklist import NO_LEVEL, Listing, findings_text, from_elsewhere, lis
 
 
 def list_visit(connection: sa.Connection, visit: Visit) -> None:
-    """The visit must have been read whole."""
+    """Replace the visit's rows. It must have been read without a key."""
     exam, signed, details, standing = visit.exam, visit.signed, visit.details, visit.standing
     assert exam.taken_at
     patient, triage = get_patient(connection, exam.patient_id), visit.result and visit.result.triage
     readings = {each.stage: each for each in present_round(visit.every_review)}
     first, second = readings.get("first_reading"), readings.get("second_reading")
-    warnings = {from_elsewhere(each.code) if each.from_elsewhere else each.code for each in visit.state.doubts}
+    warnings = {from_elsewhere(each.code) if each.from_elsewhere else each.code for each in visit.state.cautions}
     listing = Listing(
         exam_id=exam.id,
         masked=False,
@@ -60,7 +60,7 @@ def list_visit(connection: sa.Connection, visit: Visit) -> None:
 
 
 def _place(visit: Visit) -> float:
-    """The triage's score says nothing of a level that a person has given."""
+    """Its place in the queue. The triage's score counts only if no review gave the level."""
     level, triage = visit.standing.level, visit.result and visit.result.triage
     is_signed_so = any(each.outcome == level for each in visit.reviews)
     return place_in_queue(level or NO_LEVEL, triage.score if triage and not is_signed_so else None)

@@ -6,11 +6,11 @@ from clinical.erasure import erase_visit
 from clinical.exams import open_visit_for, refuse_overfull, visit_of_the_day
 from clinical.issuing import take_back_report
 from clinical.jobs import input_of
-from clinical.refiling import clear_personal, follow_belief, refile_job, set_fields
+from clinical.refiling import clear_personal, refile_job, set_fields, update_pacs_delivery
 from clinical.runs import current_runs, note_on_job
 from clinical.seen import forget_jobs
 from clinical.tracing import drop_histories
-from clinical.upkeep import follow_departure, reopen, retrace
+from clinical.upkeep import refresh_visits, reopen, tidy_after_patient
 from clinical.visits import lock_visit
 from store.kinds import COMPARISON
 from store.patients import get_patient
@@ -20,7 +20,7 @@ from store.transaction import Transaction
 
 
 def move_photograph(transaction: Transaction, job: Record, exam: Record) -> None:
-    """It takes the visit's patient and site."""
+    """The photograph takes the visit's patient and site."""
     connection, job, exam = transaction.connection, transaction.require(job), transaction.require(exam)
     runs, former = current_runs(connection, job), get_patient(connection, job.patient_id)
     origin = get_record(connection, job.parent_id) if job.parent_id else None
@@ -30,7 +30,7 @@ def move_photograph(transaction: Transaction, job: Record, exam: Record) -> None
         if origin and job.patient_id is None:
             # Two visits without a patient may be two people's.
             clear_personal(transaction, [run])
-            follow_belief(transaction, note_on_job(transaction, run, refiled=True))
+            update_pacs_delivery(transaction, note_on_job(transaction, run, refiled=True))
         refile_job(transaction, run, exam.patient_id)
     run_ids = [run.id for run in runs]
     if job.site != exam.site:
@@ -38,14 +38,14 @@ def move_photograph(transaction: Transaction, job: Record, exam: Record) -> None
         connection.execute(records.update().where(compared, records.c.kind + "" == COMPARISON).values(site=None))
     if origin and job.patient_id != exam.patient_id:
         _take_back_reference(transaction, origin, job)
-    leave(transaction, origin, run_ids)
+    note_jobs_left(transaction, origin, run_ids)
     reopen(transaction, exam)
     refuse_overfull(transaction, lock_visit(transaction, exam).photograph_count)
-    follow_departure(transaction, former)
+    tidy_after_patient(transaction, former)
 
 
 def give_visit(transaction: Transaction, job: Record) -> None:
-    """A photograph that is in no visit joins its patient's of that day, or opens it, if it needs one."""
+    """If the photograph needs a visit and has none, put it in its patient's visit of that day, or open one."""
     job = transaction.require(job)
     needing = [run for run in current_runs(transaction.connection, job) if input_of(run).needs_visit]
     if job.parent_id is None and job.patient_id and job.taken_at and needing:
@@ -54,13 +54,13 @@ def give_visit(transaction: Transaction, job: Record) -> None:
 
 
 def merge_visit(transaction: Transaction, exam: Record) -> Record:
-    """A visit that nobody asked for or has read joins its patient's other one of that day. Returns which stays."""
+    """Merge an unread, automatically opened visit into the patient's other one that day. Returns the one left."""
     connection, visit = transaction.connection, lock_visit(transaction, exam)
     jobs = get_records(connection, list({run.photograph_id: run.id for run in visit.runs}.values()))
     if not (jobs and visit.state.gathered and visit.exam.taken_at) or visit.every_review or visit.state.passing:
         return exam
     other = visit_of_the_day(
-        transaction, jobs[0], visit.exam.patient_id, visit.exam.taken_at, room=len(jobs), but=exam.id
+        transaction, jobs[0], visit.exam.patient_id, visit.exam.taken_at, room=len(jobs), except_id=exam.id
     )
     if other is None:
         return exam
@@ -72,8 +72,8 @@ def merge_visit(transaction: Transaction, exam: Record) -> Record:
     return other
 
 
-def leave(transaction: Transaction, exam: Record | None, job_ids: Collection[str]) -> None:
-    """These jobs are no longer the exam's. If that empties it, it goes, unless somebody has signed it."""
+def note_jobs_left(transaction: Transaction, exam: Record | None, job_ids: Collection[str]) -> None:
+    """Update an exam that these jobs have left. If it is now empty and was never signed, erase it."""
     relying = drop_histories(transaction, list(job_ids))
     if exam:
         visit = lock_visit(transaction, exam)
@@ -84,11 +84,11 @@ def leave(transaction: Transaction, exam: Record | None, job_ids: Collection[str
             reopen(transaction, exam)
         else:
             erase_visit(transaction, exam)
-    retrace(transaction, relying)
+    refresh_visits(transaction, relying)
 
 
 def _take_back_reference(transaction: Transaction, origin: Record, job: Record) -> None:
-    """A visit that was opened for this photograph took its reference, which turns out to be another patient's."""
+    """A visit that was opened for this photograph copied its reference, which is another patient's. Replace it."""
     visit = lock_visit(transaction, origin)
     left = [run.given.reference for run in visit.runs]
     if visit.state.gathered and origin.reference == job.reference and job.reference not in left:

@@ -5,7 +5,7 @@ from clinical.deliveries import notify, send_results
 from clinical.jobs import input_of
 from clinical.runs import clinical_jobs, has_dicom_results, is_research, runs_in, settle_runs
 from clinical.summing import result_of, result_of_failure
-from clinical.upkeep import follow_patient, relist
+from clinical.upkeep import refresh_patient, relist
 from clinical.visits import has_triage, note_on_visit, state_of
 from store.kinds import JOB
 from store.records import Record, children_of, get_record
@@ -37,7 +37,7 @@ def exam_advanced(transaction: Transaction, exam: Record, *, summed_up: bool) ->
         exam, summed_up = transaction.update(exam.id, result=result.model_dump(mode="json")), True
     if summed_up and not was_settled and all(run.ended for run in runs_in(connection, [exam.id])[exam.id]):
         exam = note_on_visit(transaction, exam, settled=True, carried=None)
-        follow_patient(transaction, exam)
+        refresh_patient(transaction, exam)
         if _count_triage(transaction, exam):
             notify(transaction, "exam.triaged", exam)
     elif summed_up and has_triage(exam):

@@ -23,7 +23,7 @@ from store.transaction import Transaction
 
 
 def stage_for(visit: Visit, key: Key) -> ReadingStage:
-    """What this person's review would be now. Refuses if they may not sign."""
+    """The stage of this person's review if they signed now. Raises if they may not."""
     stage, signed = visit.standing.stage, visit.signed
     if stage == "analysing":
         raise RefusedError("not_ready", "The exam cannot be signed yet: its photographs are still being analysed.")
@@ -46,11 +46,11 @@ def may_sign(visit: Visit, key: Key) -> bool:
 
 
 def closes_round(connection: sa.Connection, visit: Visit, stage: ReadingStage, outcome: Outcome) -> bool:
-    """Whether a review is final. The visit must have been read whole."""
+    """Whether a review is final. The visit must have been read without a key."""
     if stage == "arbitration":
         return True
     if stage == "second_reading":
-        # An outdated reading that this reader could not see must not be softened unseen.
+        # A graver reading from before a change was hidden from this reader, so an arbitrator has to decide.
         unseen = worst(each.outcome for each in visit.every_review if each.masked)
         return outcome == present_round(visit.every_review)[0].outcome and not is_milder(outcome, than=unseen)
     percent = clinic_settings(connection, visit.exam.clinic).second_reading_percent
@@ -60,8 +60,8 @@ def closes_round(connection: sa.Connection, visit: Visit, stage: ReadingStage, o
     return outcome == "routine" and not is_milder(outcome, than=known) and 100 * random.random() >= percent
 
 
-def follow_review(transaction: Transaction, exam: Record, review: Review) -> None:
-    """What follows when a review has been added, or has become final."""
+def apply_review(transaction: Transaction, exam: Record, review: Review) -> None:
+    """Unmask, list, announce and report a review that has been added or has become final."""
     if not review.masked:
         flag_reviews(transaction.connection, exam.id, masked=False)
     if review.final:
@@ -113,6 +113,6 @@ def release_second_readings(transaction: Transaction, clinic: str) -> int:
             relist(transaction, exam)
         else:
             update_review(connection, gravest.id, final=True)
-            follow_review(transaction, exam, replace(gravest, final=True))
+            apply_review(transaction, exam, replace(gravest, final=True))
             released += 1
     return released

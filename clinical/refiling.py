@@ -9,7 +9,7 @@ from clinical.issuing import take_back_report
 from clinical.jobs import state_of
 from clinical.runs import has_dicom_results, may_go_to_pacs
 from clinical.tracing import drop_histories
-from clinical.upkeep import follow_departure, follow_patient, outdate, retrace
+from clinical.upkeep import outdate, refresh_patient, refresh_visits, tidy_after_patient
 from store.kinds import JOB
 from store.patients import forget_unless_used, get_patient
 from store.records import Record, children_of
@@ -18,7 +18,7 @@ from store.transaction import Transaction
 
 
 def refile_visit(transaction: Transaction, exam: Record, patient_id: str | None) -> None:
-    """Its report is withdrawn. Its reviews stay before the graders, outdated, and are not the new patient's."""
+    """Its report is withdrawn. Graders still see its reviews, which are marked outdated and `other_patient`."""
     connection, exam = transaction.connection, transaction.require(exam)
     if exam.patient_id == patient_id:
         return
@@ -34,13 +34,13 @@ def refile_visit(transaction: Transaction, exam: Record, patient_id: str | None)
         refile_job(transaction, job, patient_id)
     relying = drop_histories(transaction, [job.id for job in jobs])
     forget_unless_used(connection, exam.patient_id)
-    follow_patient(transaction, refiled, exam)
-    retrace(transaction, relying)
-    follow_departure(transaction, former)
+    refresh_patient(transaction, refiled, exam)
+    refresh_visits(transaction, relying)
+    tidy_after_patient(transaction, former)
 
 
 def refile_job(transaction: Transaction, job: Record, patient_id: str | None) -> None:
-    """Only the job. Nothing more goes to the PACS under a header that is not believed, until it is believed again."""
+    """Refile the job alone, and leave its visit as it is."""
     connection, job = transaction.connection, transaction.require(job)
     if job.patient_id == patient_id:
         return
@@ -49,10 +49,11 @@ def refile_job(transaction: Transaction, job: Record, patient_id: str | None) ->
     state = state_of(job).under(get_patient(connection, patient_id))
     refiled = transaction.update(job.id, patient_id=patient_id, state=state.stored)
     forget_unless_used(connection, job.patient_id)
-    follow_belief(transaction, refiled)
+    update_pacs_delivery(transaction, refiled)
 
 
-def follow_belief(transaction: Transaction, job: Record) -> None:
+def update_pacs_delivery(transaction: Transaction, job: Record) -> None:
+    """Results go to the PACS only while the job is filed under the patient whom its header names."""
     if not may_go_to_pacs(job):
         stop_deliveries(transaction, job, pacs_only=True)
     elif has_dicom_results(job):
@@ -64,7 +65,7 @@ def clear_personal(transaction: Transaction, records: Iterable[Record]) -> None:
 
 
 def set_fields(transaction: Transaction, records: Iterable[Record], fields: dict[str, str | None]) -> None:
-    """Of jobs' or exams' input. The reference is also a column, to be searched by."""
+    """Set fields in the input of jobs or exams. The reference is also copied to its searchable column."""
     for record in records if fields else ():
         transaction.amend(record.id, **fields)
         if "reference" in fields:

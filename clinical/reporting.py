@@ -1,4 +1,4 @@
-"""Issuing a visit's report to the record system and the PACS, and taking it back."""
+"""The deliveries of reports and withdrawals, and the record of what has gone to each system."""
 
 from datetime import datetime
 from typing import Literal
@@ -59,12 +59,12 @@ def issue_report(transaction: Transaction, exam: Record, review_id: str, status:
 
 
 def withdraw_report(transaction: Transaction, exam: Record, *, was_final: bool) -> None:
-    """Call it before the visit is refiled or deleted. Whichever system may have its report is told."""
+    """Send a withdrawal to each system that may have the report. Call it before the visit is refiled or deleted."""
     connection = transaction.connection
     sent = [each for each in find_filings(connection, holder_id=exam.id) if each.content]
     for delivery in children_of(connection, exam.id, DELIVERY):
         if delivery.worker and delivery.id in {each.delivery_id for each in sent}:
-            # It is on the wire, so the withdrawal has to wait for it even when the visit has gone.
+            # It is being sent now. Detach it, so that the withdrawal can wait for it even if the visit is erased.
             transaction.update(delivery.id, parent_id=None)
         elif input_of(delivery).report:
             transaction.cancel(delivery.id)
@@ -114,7 +114,7 @@ def reports_sent(connection: sa.Connection, patient_id: str) -> list[SentReport]
 
 
 def forget_patient(transaction: Transaction, patient_id: str) -> None:
-    """A withdrawal that has yet to arrive keeps the identifier, without which a wrong report would stay on file."""
+    """Drop the patient's details from their filings. The identifier stays, since a waiting withdrawal needs it."""
     connection = transaction.connection
     theirs = (records.c.patient_id == patient_id) & (records.c.kind + "" == EXAM)
     visits = connection.scalars(sa.select(records.c.id).where(theirs)).all()
@@ -125,7 +125,7 @@ def forget_patient(transaction: Transaction, patient_id: str) -> None:
 
 
 def forget_undelivered(connection: sa.Connection, patient_id: str | None) -> None:
-    """No erasure can reach a patient who has no record left, so a withdrawal that is given up loses their details."""
+    """Drop the details from abandoned withdrawals once the patient has no record, as no erasure could reach them."""
     if patient_id and not get_patient(connection, patient_id):
         for filed in find_filings(connection, patient_id=patient_id):
             if all(withdrawal.ended for withdrawal in get_records(connection, [filed.holder_id])):

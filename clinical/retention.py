@@ -61,7 +61,7 @@ def _expired(cutoff: datetime) -> sa.Select[str]:
 
 
 def _reasons_to_wait(cutoff: datetime) -> dict[str, sa.ColumnElement[bool]]:
-    """Only where somebody signs. A clinic that merely checks its photographs would otherwise keep them for ever."""
+    """They apply only to clinics that sign. One that merely checks its photographs would keep them for ever."""
     signs = sa.exists().where(reviews.c.clinic == records.c.clinic, reviews.c.created_at >= cutoff)
     unread = sa.exists().where(worklist.c.exam_id == records.c.id, worklist.c.capture, worklist.c.stage != "signed")
     return {"unread": signs & unread, "referral": signs & awaits_referral(records.c.id)}

@@ -7,8 +7,8 @@ from pydantic import ConfigDict, Field
 from clinical.cautions import disagree, statements_in
 from clinical.follow_up import DueOn
 from clinical.grades import EyeGrades
-from clinical.reading import closes_round, follow_review, stage_for
-from clinical.seen import keep
+from clinical.reading import apply_review, closes_round, stage_for
+from clinical.seen import snapshot_of
 from clinical.standing import is_milder, present_round, unreplaced, worst
 from clinical.visits import Visit, lock_visit, read_visit
 from core.values import Frozen
@@ -86,9 +86,9 @@ def sign(
         unique_key=key_digest(unique_key),
         fingerprint=fingerprint,
     )
-    add_review(connection, review, keep(connection, as_seen).model_dump(mode="json"))
+    add_review(connection, review, snapshot_of(connection, as_seen).model_dump(mode="json"))
     transaction.audit("review", visit.exam)
-    follow_review(transaction, visit.exam, review)
+    apply_review(transaction, visit.exam, review)
     return review, True
 
 
@@ -117,7 +117,7 @@ def _refuse_contradiction(visit: Visit, fields: ReviewFields) -> None:
 
 
 def _refuse_softening_unseen(as_seen: Visit, visit: Visit, fields: ReviewFields) -> None:
-    """A masked reader is held only to the reviews that they may see, so that no refusal gives a reading away."""
+    """Compare only with the reviews that this reader may see, so that a refusal reveals no masked reading."""
     standing = [each.outcome for each in unreplaced(visit.every_review) if each in as_seen.reviews]
     # A hidden triage counts as the worst, whatever it is.
     triage = "urgent" if as_seen.triage_hidden else visit.triage

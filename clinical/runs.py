@@ -64,12 +64,12 @@ def runs_of(connection: sa.Connection, job: Record) -> list[Record]:
 
 
 def current_runs(connection: sa.Connection, job: Record) -> list[Record]:
-    """Those of its photograph's present header."""
+    """The runs of the job's photograph, except those whose DICOM header has been corrected since."""
     return [run for run in runs_of(connection, job) if not is_withdrawn(run)]
 
 
 def details_of(job: Record) -> Details:
-    """The request's, and for the rest the header's."""
+    """Each detail from the request, or else from a trusted DICOM header."""
     return merged(input_of(job), state_of(job).believed_details)
 
 
@@ -92,12 +92,12 @@ def refuse_withdrawn(job: Record) -> None:
 
 
 def has_findings(job: Record) -> bool:
-    """It has run its course. When one analysis fails, the others' results stand."""
+    """Whether it has ended with a result. A failed job still has the results of the analyses that worked."""
     return job.status in ("succeeded", "failed") and job.result_json is not None
 
 
 def may_go_to_pacs(job: Record) -> bool:
-    """Results are filed there under the header's patient, which must still be believed."""
+    """The PACS files results under the header's patient, so that must be the job's patient."""
     state = state_of(job)
     return not (is_research(job) or state.withdrawn or state.refiled)
 

@@ -22,7 +22,7 @@ _FOUND_BY_SOFTWARE = ("triage", *(each.name for each in DECLARED if each.group i
 
 
 def require_for(connection: sa.Connection, key: Key, kind: str, record_id: str) -> Record:
-    """What the key may not know of looks just like what does not exist."""
+    """Fetch a record for a key. One that is hidden from it gives the same 404 as one that does not exist."""
     record = require_record(connection, key.clinic, kind, record_id, site=key.site)
     conditions = _conditions(key, kind)
     if conditions and not connection.scalar(sa.select(records.c.id).where(records.c.id == record.id, *conditions)):
@@ -63,7 +63,7 @@ def may_see_patient(key: Key, exam: Record) -> bool:
 
 
 def _conditions(key: Key, kind: str) -> list[sa.ColumnElement[bool]]:
-    """An urgent first reading is delivered at once, so its exam's deliveries would give it away."""
+    """Hide a masked exam's deliveries from a second reader. An early delivery would reveal an urgent reading."""
     if kind != DELIVERY or not key.owner_signs:
         return []
     # A withdrawal has no parent, since it has to outlive its exam.
@@ -71,7 +71,7 @@ def _conditions(key: Key, kind: str) -> list[sa.ColumnElement[bool]]:
 
 
 def _sent_part_of(connection: sa.Connection, key: Key, exam: Record) -> bool:
-    """Two cameras' photographs of one day make one visit."""
+    """Whether the key sent any of the exam's photographs. Several cameras may add to one visit."""
     parts = sa.exists().where(
         records.c.parent_id == exam.id, records.c.sender + "" == key.id, records.c.kind + "" == JOB
     )

@@ -1,4 +1,4 @@
-"""What a review's signer saw. It is kept with the review, but never outlives a correction or an erasure."""
+"""What a review's signer saw. It is stored with the review, less whatever is moved or erased later."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -26,7 +26,7 @@ class Seen(Frozen):
     history: dict[Eye, EyeHistory]
 
 
-class Kept(Frozen):
+class Snapshot(Frozen):
     """A review's `seen` column. It only points to comparisons, since they hold an earlier visit's findings."""
 
     protocol: str | None
@@ -35,14 +35,14 @@ class Kept(Frozen):
     comparisons: tuple[str, ...] = ()
     warnings: tuple[tuple[Code, Eye | None], ...] = ()
 
-    def without(self, job_ids: Collection[str]) -> "Kept":
+    def without(self, job_ids: Collection[str]) -> "Snapshot":
         """The exam's result goes too, since it sums up those jobs' findings."""
         jobs = {job_id: result for job_id, result in self.jobs.items() if job_id not in job_ids}
         return self if jobs == self.jobs else self.model_copy(update={"jobs": jobs, "result": None})
 
 
-def keep(connection: sa.Connection, visit: Visit) -> Kept:
-    return Kept(
+def snapshot_of(connection: sa.Connection, visit: Visit) -> Snapshot:
+    return Snapshot(
         protocol=visit.given.protocol,
         result=visit.exam.result,
         jobs={job.id: job.result for job in clinical_jobs(connection, visit.id)},
@@ -54,7 +54,7 @@ def keep(connection: sa.Connection, visit: Visit) -> Kept:
 def seen_in(connection: sa.Connection, visit: Visit, review: Review | None) -> Seen:
     """What this review saw, or with None what one would see now."""
     stored = review and seen_by_signers(connection, visit.id).get(review.id)
-    kept = Kept.model_validate(stored) if stored else keep(connection, visit)
+    kept = Snapshot.model_validate(stored) if stored else snapshot_of(connection, visit)
     return Seen(
         patient_id=None if review and review.other_patient else visit.exam.patient_id,
         taken_at=visit.exam.taken_at,
@@ -69,13 +69,13 @@ def is_in_doubt(connection: sa.Connection, visit: Visit, review: Review) -> bool
     """Whether the visit has lost a photograph or gained a warning since the review, which may be of other eyes."""
     if not review.outdated:
         return False
-    kept = Kept.model_validate(seen_by_signers(connection, visit.id)[review.id])
+    kept = Snapshot.model_validate(seen_by_signers(connection, visit.id)[review.id])
     return kept.result is None or not set(visit.state.warning_codes) <= set(kept.warnings)
 
 
 def forget_jobs(connection: sa.Connection, exam_id: str, job_ids: Collection[str]) -> None:
     """Take jobs that have left the exam out of what its reviews saw."""
     for review_id, stored in seen_by_signers(connection, exam_id).items():
-        kept = Kept.model_validate(stored)
+        kept = Snapshot.model_validate(stored)
         if not kept.jobs.keys().isdisjoint(job_ids):
             update_review(connection, review_id, seen=kept.without(job_ids).model_dump(mode="json"))

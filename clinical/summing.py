@@ -47,7 +47,7 @@ def result_of_failure(exam: Record, jobs: Sequence[Record]) -> ExamResult:
 
 
 def _shots(jobs: Sequence[Record]) -> Iterator[ExamJob]:
-    """Each run takes the place of the one before it, whichever job it was asked of."""
+    """The jobs as `summarise` takes them. Each rerun replaces the photograph's run before it."""
     latest: dict[str | None, str] = {}
     for job in jobs:
         result = Result.model_validate(job.result) if job.result else None

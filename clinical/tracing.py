@@ -43,7 +43,7 @@ def trace_history(transaction: Transaction, exam: Record, *, batch: bool = False
 
 
 def drop_histories(transaction: Transaction, job_ids: Sequence[str]) -> set[str]:
-    """Delete the unasked comparisons of these jobs, and return the ids of the exams that they were for."""
+    """Delete the automatic comparisons of these jobs, and return the ids of the exams that they were for."""
     histories = histories_using(transaction.connection, job_ids)
     for comparison_id in histories:
         transaction.delete(comparison_id)
@@ -51,7 +51,7 @@ def drop_histories(transaction: Transaction, job_ids: Sequence[str]) -> set[str]
 
 
 def histories_using(connection: sa.Connection, job_ids: Sequence[str]) -> dict[str, str]:
-    """The id of each unasked comparison of one of the jobs, and of the exam that it is for."""
+    """For each automatic comparison of one of the jobs, by its id, the exam whose history it is."""
     query = sa.select(*records.c["id", "kind", "input"])
     rows = connection.execute(query.where(records.c.parent_id.in_(job_ids) | records.c.second_parent_id.in_(job_ids)))
     pairs = {row.id: Pair.model_validate(row.input) for row in rows if row.kind == COMPARISON}
@@ -83,7 +83,7 @@ def _visits_of(exam: Record) -> sa.Select[tuple[object, ...]]:
 
 
 def _pair(connection: sa.Connection, earlier: Sequence[Record], exam: Record, eye: Eye) -> tuple[Record, Record] | None:
-    """The two photographs to compare: of one field if they can be, and of the macula if they can be."""
+    """The two photographs to compare. The same field is preferred, and among fields the macula."""
     shots = _shots(connection, exam, eye) if earlier else {}
     for visit in earlier if shots else ():
         if before := _shots(connection, visit, eye, accepted=True):
@@ -93,7 +93,7 @@ def _pair(connection: sa.Connection, earlier: Sequence[Record], exam: Record, ey
 
 
 def _shots(connection: sa.Connection, exam: Record, eye: Eye, *, accepted: bool = False) -> dict[str, Record]:
-    """The eye's best photograph of each field. With `accepted`, none unless the eye was."""
+    """The eye's best photograph of each field. With `accepted`, none unless the eye's verdict is `accept`."""
     summary = getattr(ExamResult.model_validate(exam.result).eyes, eye) if exam.result else None
     if summary is None or (accepted and summary.verdict != "accept"):
         return {}

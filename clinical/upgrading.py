@@ -9,7 +9,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from clinical.cautions import doubts_about
+from clinical.cautions import cautions_about
 from clinical.exams import open_visit_for, visit_of_the_day
 from clinical.filing import details_in, identity_in
 from clinical.jobs import INSPECTIONS, UPLOAD, input_of, state_of
@@ -17,7 +17,7 @@ from clinical.listing import list_visit
 from clinical.moving import move_photograph
 from clinical.refiling import refile_visit
 from clinical.runs import clinical_jobs, current_runs, note_on_job
-from clinical.seen import Kept
+from clinical.seen import Snapshot
 from clinical.summing import result_of
 from clinical.tracing import trace_history
 from clinical.upkeep import reopen, time_of
@@ -41,7 +41,7 @@ _EYE_OF_PREFIX = {"Right eye": "right", "Left eye": "left"}
 
 
 def upgrade_stored(store: Store) -> None:
-    steps: tuple[_Step, ...] = (_read_headers, _take_up_visit, _put_in_own_visits)
+    steps: tuple[_Step, ...] = (_read_headers, _upgrade_visit, _put_in_own_visits)
     for done, step in enumerate(steps):
         is_due = unupgraded.c.steps_done == done
         due = sa.select(records.c.id).join(unupgraded, unupgraded.c.record_id == records.c.id).where(is_due)
@@ -101,20 +101,20 @@ def _take_header(transaction: Transaction, job: Record, file: Provenance, *, unf
         transaction.update(job.id, taken_at=file.taken_at)
 
 
-def _take_up_visit(_: Store, transaction: Transaction, exam: Record) -> None:
-    """It gains its standing, findings, history and warnings. A warning that is new to this release outdates nothing."""
+def _upgrade_visit(_: Store, transaction: Transaction, exam: Record) -> None:
+    """Give an exam its standing, findings, history and warnings. A kind of warning that is new outdates nothing."""
     if exam.kind != EXAM:
         return
     connection = transaction.connection
     if exam.result:
         transaction.update(exam.id, result=_with_eyes(connection, exam, exam.result))
     visit = lock_visit(transaction, exam)
-    editions = _take_up_reviews(connection, visit)
+    editions = _upgrade_reviews(connection, visit)
     settled = note_on_visit(transaction, exam, settled=visit.state.settled or exam.ended, editions=editions)
     trace_history(transaction, settled, batch=True)
     visit = lock_visit(transaction, exam)
     note_on_visit(
-        transaction, exam, doubts=tuple(doubts_about(connection, exam, visit.given, visit.runs, visit.history))
+        transaction, exam, cautions=tuple(cautions_about(connection, exam, visit.given, visit.runs, visit.history))
     )
     list_visit(connection, lock_visit(transaction, exam))
 
@@ -131,14 +131,14 @@ def _with_eyes(connection: sa.Connection, exam: Record, result: dict[str, Any]) 
     return result
 
 
-def _take_up_reviews(connection: sa.Connection, visit: Visit) -> int:
+def _upgrade_reviews(connection: sa.Connection, visit: Visit) -> int:
     """Returns how many were signed for the present patient."""
     own, stored = 0, seen_by_signers(connection, visit.id)
     warned = {each.comparison_id for each in visit.history.values() if each.is_different_eye}
     for review in visit.every_review:
         seen = stored[review.id]
         compared = {each["comparison_id"] for each in seen["history"].values() if each["result"]}
-        kept = Kept.model_validate(seen | {"comparisons": sorted(compared)})
+        kept = Snapshot.model_validate(seen | {"comparisons": sorted(compared)})
         kept = kept.without(kept.jobs.keys() - {run.id for run in visit.runs})
         other_patient = seen["patient_id"] not in (None, visit.exam.patient_id)
         outdated = review.outdated or kept.protocol != visit.given.protocol or not warned <= compared
@@ -150,7 +150,7 @@ def _take_up_reviews(connection: sa.Connection, visit: Visit) -> int:
 
 
 def _put_in_own_visits(_: Store, transaction: Transaction, record: Record) -> None:
-    """A job with a patient gets a visit, and an exam of several patients is split: it stays its first job's."""
+    """Put a job with a patient in a visit. Split an exam of several patients, which keeps its first job's."""
     connection = transaction.connection
     if record.kind == JOB:
         needs_visit = any(input_of(run).needs_visit for run in current_runs(connection, record))
@@ -168,7 +168,7 @@ def _put_in_own_visits(_: Store, transaction: Transaction, record: Record) -> No
 
 
 def _move_out(transaction: Transaction, job: Record) -> None:
-    """To its patient's visit of that day, unless that would undo a signature."""
+    """Move the job to its patient's visit of that day, or to a new one if that has been reviewed."""
     assert job.taken_at
     exam = visit_of_the_day(transaction, job, job.patient_id, job.taken_at)
     if exam is None or lock_visit(transaction, exam).every_review:

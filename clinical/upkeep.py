@@ -5,7 +5,7 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from clinical.cautions import doubts_about
+from clinical.cautions import cautions_about
 from clinical.follow_up import close_recalls, redate_recall
 from clinical.listing import list_visit
 from clinical.reporting import forget_undelivered
@@ -28,13 +28,13 @@ _TIME_SOURCES = ("request", "file", "received")
 def relist(transaction: Transaction, exam: Record) -> Visit:
     """Bring the visit's warnings and its rows in the worklist up to date. Another warning outdates its reviews."""
     connection, visit = transaction.connection, lock_visit(transaction, exam)
-    doubts = tuple(doubts_about(connection, visit.exam, visit.given, visit.runs, visit.every_history))
-    if doubts != visit.state.doubts:
-        before, after = ({(each.code, each.eye) for each in these} for these in (visit.state.doubts, doubts))
+    cautions = tuple(cautions_about(connection, visit.exam, visit.given, visit.runs, visit.every_history))
+    if cautions != visit.state.cautions:
+        before, after = ({(each.code, each.eye) for each in these} for these in (visit.state.cautions, cautions))
         # When an earlier visit merely expires, nothing has been learned about this one.
         if after - before or (before - after and transaction.actor != RETENTION):
             outdate(transaction, exam)
-        visit = read_visit(connection, note_on_visit(transaction, exam, doubts=doubts))
+        visit = read_visit(connection, note_on_visit(transaction, exam, cautions=cautions))
     list_visit(connection, visit)
     return visit
 
@@ -45,7 +45,7 @@ def outdate(transaction: Transaction, exam: Record) -> None:
 
 
 def reopen(transaction: Transaction, exam: Record, *, wait_for_job: bool = False) -> None:
-    """Its photographs, or what is asked of them, have changed. This also voids any summing up that is under way."""
+    """Outdate the reviews and sum the visit up again, after its photographs or its protocol have changed."""
     visit = lock_visit(transaction, exam)
     outdate(transaction, exam)
     carried = visit.triage if visit.triage and not is_milder(visit.triage, than="refer") else None
@@ -59,31 +59,31 @@ def redate(transaction: Transaction, visit: Visit) -> None:
     if (taken_at := time_of(visit)) != visit.exam.taken_at:
         redated = transaction.update(visit.id, taken_at=taken_at)
         redate_recall(transaction, visit.exam, redated)
-        follow_patient(transaction, redated, visit.exam)
+        refresh_patient(transaction, redated, visit.exam)
 
 
 def time_of(visit: Visit) -> datetime | None:
-    """Its stated time, or else that of its first photograph, among those whose time says most about the visit's."""
+    """Its stated time, or else its earliest photograph's. Dated photographs that were not moved in come first."""
     times = ((run.state.moved, _TIME_SOURCES.index(run.given.taken_at_source), run.taken_at) for run in visit.runs)
     return visit.given.taken_at or (min(times)[-1] if visit.runs else visit.exam.taken_at)
 
 
-def follow_patient(transaction: Transaction, *versions: Record) -> None:
-    """A visit has come, gone, or changed in a way that bears on its patient's later visits.
+def refresh_patient(transaction: Transaction, *versions: Record) -> None:
+    """Update a visit that has come, gone or changed, with its patient's later visits and recalls.
 
     `versions` are the exam as it is, and as it was if its patient or its time were others.
     """
     connection, exam = transaction.connection, versions[0]
     job_ids = connection.scalars(sa.select(records.c.id).where(records.c.parent_id == exam.id)).all()
     # Later visits read this one's listing, so it goes first.
-    retrace(transaction, [exam.id])
+    refresh_visits(transaction, [exam.id])
     later = {each for version in versions for each in visits_after(connection, version)}
-    retrace(transaction, (later | set(histories_using(connection, job_ids).values())) - {exam.id})
+    refresh_visits(transaction, (later | set(histories_using(connection, job_ids).values())) - {exam.id})
     for patient_id in {version.patient_id for version in versions if version.patient_id}:
         close_recalls(transaction, patient_id)
 
 
-def retrace(transaction: Transaction, exam_ids: Iterable[str]) -> None:
+def refresh_visits(transaction: Transaction, exam_ids: Iterable[str]) -> None:
     """Work out again the history and the warnings of those that still exist."""
     for exam_id in sorted(exam_ids):
         if exam := get_record(transaction.connection, exam_id):
@@ -91,11 +91,11 @@ def retrace(transaction: Transaction, exam_ids: Iterable[str]) -> None:
             relist(transaction, exam)
 
 
-def follow_departure(transaction: Transaction, patient: Patient | None) -> None:
-    """If nothing is filed under this patient any longer, no other is to be warned of them."""
+def tidy_after_patient(transaction: Transaction, patient: Patient | None) -> None:
+    """If the patient has no record left, drop their details from withdrawals, and the warnings that they caused."""
     connection = transaction.connection
     if patient and not get_patient(connection, patient.id):
         forget_undelivered(connection, patient.id)
         others = [each.id for each in namesakes(connection, patient)]
         theirs = sa.select(records.c.id).where(records.c.patient_id.in_(others), records.c.kind + "" == EXAM)
-        retrace(transaction, connection.scalars(theirs).all() if others else ())
+        refresh_visits(transaction, connection.scalars(theirs).all() if others else ())

@@ -11,7 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import Field
 
-from clinical.cautions import Caution, Code, Doubt, statements_in
+from clinical.cautions import Caution, Code, StoredCaution, statements_in
 from clinical.fields import ExamOptions
 from clinical.filing import Details, merged
 from clinical.history import EyeHistory, history_of
@@ -49,21 +49,21 @@ class VisitState(Frozen):
     settled: bool = False
     """Its result takes account of the end of every job, though a study may stay open for more."""
     carried: Level | None = None
-    """The disease that the last triage found, which keeps the visit's place until there is a new one."""
+    """The last triage's level if that was `urgent` or `refer`. It keeps the visit's place until there is a new one."""
     gathered: bool = False
-    """Nobody asked for it: it was opened to hold a patient's photographs of one day."""
-    doubts: tuple[Doubt, ...] = ()
+    """It was opened automatically, to hold a patient's photographs of one day."""
+    cautions: tuple[StoredCaution, ...] = ()
     passing: Passing | None = None
     answered: dict[str, Passing] = Field(default_factory=dict)
     """Earlier requests for an arbitrator, by the id of the review that answered each."""
     editions: int = 0
-    """How many final reports this patient has had of it."""
+    """How many final reports have been issued for its present patient."""
     amended_at: datetime | None = None
     """When a clerical change last amended the signed report."""
 
     @property
     def warning_codes(self) -> tuple[tuple[Code, Eye | None], ...]:
-        return tuple((each.code, each.eye) for each in self.doubts)
+        return tuple((each.code, each.eye) for each in self.cautions)
 
 
 @dataclass(frozen=True, repr=False)
@@ -117,7 +117,7 @@ class Visit:
 
     @property
     def warnings(self) -> list[Caution]:
-        shown = (each for each in self.state.doubts if not (self.own_site_only and each.from_elsewhere))
+        shown = (each for each in self.state.cautions if not (self.own_site_only and each.from_elsewhere))
         return [Caution.of(each.code, each.eye) for each in shown]
 
     @cached_property
@@ -175,7 +175,7 @@ class Visit:
 
 
 def read_visits(connection: sa.Connection, exams: Sequence[Record], key: Key | None = None) -> list[Visit]:
-    """As the key may see them, or without one whole. It takes the same few queries however many there are."""
+    """As the key may see them, or with no key in full. The number of queries does not grow with the exams."""
     ids = [exam.id for exam in exams]
     runs, reviews, history = runs_in(connection, ids), reviews_of_each(connection, ids), history_of(connection, ids)
     visits = [
@@ -200,17 +200,17 @@ def read_visit(connection: sa.Connection, exam: Record, key: Key | None = None) 
 
 
 def lock_visit(transaction: Transaction, exam: Record) -> Visit:
-    """Whole, and as it is now. Nobody else can change it until the transaction ends."""
+    """Read it in full, as it is now. Nobody else can change it until the transaction ends."""
     return read_visit(transaction.connection, transaction.require(exam))
 
 
 def grades_unaided(connection: sa.Connection, key: Key) -> bool:
-    """Whether the clinic hides the triage from this key until it has graded. An admin's also serves programs."""
+    """Whether the clinic hides the triage from this key until it has graded. Admins' keys are exempt, for programs."""
     return may(key, "sign") and not may(key, "administer") and clinic_settings(connection, key.clinic).hide_triage
 
 
 def has_triage(record: Record) -> bool:
-    """Of an exam or a job. It comes before the slower analyses have ended."""
+    """Whether an exam or a job has its triage, which comes before the slower analyses end."""
     return bool(record.result and record.result.get("triage"))
 
 

@@ -39,7 +39,7 @@ class Entry(NamedTuple):
 
     @classmethod
     def about_key(cls, key: Key, action: str) -> Self:
-        """For what concerns no record, such as signing in."""
+        """An entry about no record, such as signing in."""
         return cls(now(), key.clinic, key.id, action, key.id, site=key.site)
 
 
@@ -59,7 +59,7 @@ class NamedEntry(NamedTuple):
 
 
 class AuditQuery(TypedDict, total=False):
-    """A record or a patient stands also for what belonged to it then, or does now."""
+    """Filters. A record or a patient also matches what belongs to it now, or did when the entry was written."""
 
     clinic: str | None
     site: str | None

@@ -30,7 +30,7 @@ class Copied:
 
 
 def back_up(store: Store, folder: Path) -> Copied:
-    """Make `folder`, which is itself a data folder. It appears only when it holds all that there is."""
+    """Make `folder`, which is itself a data folder. It appears only once it is complete."""
     if folder.exists():
         raise RefusedError("conflict", f"{folder} already exists.")
     with _unfinished(folder) as partial:
@@ -123,7 +123,7 @@ def _keys_in(store: Store) -> dict[str, str]:
 
 
 def _copy_files(store: Store, copy: Store, keys: Iterable[str]) -> set[str]:
-    """Those that were there."""
+    """Returns the keys of the files that existed."""
     return {key for key in keys if _copy_file(store, copy, key)}
 
 
@@ -134,7 +134,7 @@ def _copy_file(store: Store, copy: Store, key: str) -> bool:
         except FileNotFoundError:
             return False
         except StorageError as error:
-            # It went between the two calls.
+            # It was deleted between the two calls.
             if isinstance(error.__cause__, FileNotFoundError):
                 return False
             raise

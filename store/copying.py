@@ -23,16 +23,18 @@ def copy_rows(source: sa.Connection, target: sa.Connection) -> None:
     for table in metadata.sorted_tables:
         # A record may come before its parents.
         columns = (each for each in table.c if table is not records or each.name not in _PARENTS)
-        _pour(source, sa.select(*columns), target, table.insert(), table.primary_key)
+        _copy_pages(source, sa.select(*columns), target, table.insert(), table.primary_key)
     parents = sa.select(records.c.id.label("child"), *records.c[_PARENTS])
-    _pour(source, parents, target, records.update().where(records.c.id == sa.bindparam("child")), records.primary_key)
+    _copy_pages(
+        source, parents, target, records.update().where(records.c.id == sa.bindparam("child")), records.primary_key
+    )
     if target.dialect.name == "postgresql":
         target.execute(
             sa.select(sa.func.setval(sa.func.pg_get_serial_sequence("audit", "id"), sa.func.max(audit.c.id)))
         )
 
 
-def _pour(
+def _copy_pages(
     source: sa.Connection,
     query: sa.Select[Any],
     target: sa.Connection,

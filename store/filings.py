@@ -44,7 +44,7 @@ class Filed:
 
 
 def add_filing(connection: sa.Connection, filed: Filed) -> None:
-    """A later attempt may go under other settings, and a withdrawal has to name the report as that one did."""
+    """A repeated attempt overwrites the address and the content, since a withdrawal has to match what went last."""
     insert, latest = (
         upsert(connection, filings).values(asdict(filed)),
         {"address": filed.address, "content": filed.content},

@@ -6,7 +6,7 @@ from store.errors import RefusedError
 
 
 def checked(text: str, what: str, *, longest: int = 100) -> str:
-    """The text without its outer spaces. `what` begins the sentence of a refusal."""
+    """The text without its outer spaces. `what` names it in the error, if it is refused."""
     # Persian and Indic names need the joiners, which Python does not count as printable.
     visible = text.strip().replace("\N{ZERO WIDTH NON-JOINER}", "").replace("\N{ZERO WIDTH JOINER}", "")
     if not (0 < len(visible) <= len(text.strip()) <= longest and visible.isprintable()):

@@ -39,7 +39,7 @@ class Identity:
         return hashlib.sha256(json.dumps([self.identifier, self.issuer]).encode()).hexdigest()
 
     def describes(self, other: "Identity") -> bool:
-        """Whether it is the other, perhaps with the issuer left unsaid."""
+        """Whether it equals the other, or does but for a missing issuer."""
         return self.identifier == other.identifier and self.issuer in ("", other.issuer)
 
 
@@ -98,7 +98,7 @@ def sites_of(connection: sa.Connection, patient_id: str) -> set[str | None]:
     return set(connection.scalars(sa.select(records.c.site).filter_by(patient_id=patient_id).distinct()))
 
 
-def called(clinic: str, site: str | None, part: str) -> sa.Select[str]:
+def matching_patient_ids(clinic: str, site: str | None, part: str) -> sa.Select[str]:
     """The ids of the patients with this part in their identifier, or in a name on a visit that the site may see."""
     visits = sa.select(worklist.c.patient_id).where(worklist.c.clinic == clinic, has_part(worklist.c.names, part))
     named = patients.c.id.in_(visits.where(worklist.c.site == site) if site else visits)
@@ -113,7 +113,7 @@ def search_patients(
 ) -> list[Patient]:
     """An exact match first, and the rest in the order of their identifiers."""
     place = patients.c.folded != fold(part), patients.c.folded, patients.c.id
-    query = called(clinic, site, part).with_only_columns(*_PATIENTS.selected_columns).order_by(*place)
+    query = matching_patient_ids(clinic, site, part).with_only_columns(*_PATIENTS.selected_columns).order_by(*place)
     if after:
         query = query.where(
             sa.tuple_(*place) > (fold(after.identifier) != fold(part), fold(after.identifier), after.id)
@@ -122,7 +122,7 @@ def search_patients(
 
 
 def names_of(connection: sa.Connection, patient_ids: Collection[str], site: str | None) -> dict[str, str]:
-    """The name on each one's latest visit that has one, of those that the site may see."""
+    """Each patient's name, from their latest visit that has one and that the site may see."""
     named = sa.select(*worklist.c["patient_id", "patient_name"]).where(
         worklist.c.patient_id.in_(patient_ids), worklist.c.patient_name.is_not(None)
     )
@@ -130,7 +130,7 @@ def names_of(connection: sa.Connection, patient_ids: Collection[str], site: str 
 
 
 def first_filed(connection: sa.Connection, patient_ids: Collection[str], site: str) -> dict[str, datetime]:
-    """When the site made the oldest record that it has of each one."""
+    """For each patient, when the site created its oldest record of them."""
     theirs = sa.select(records.c.patient_id, sa.func.min(records.c.created_at)).group_by(records.c.patient_id)
     return dict(
         connection.execute(theirs.where(records.c.patient_id.in_(patient_ids), records.c.site + "" == site)).all()
@@ -148,10 +148,10 @@ def fold(text: str) -> str:
 
 
 def words_of(text: str) -> list[str]:
-    """Folded. A name's parts come in any order, and with any of these between them."""
+    """The folded words of a name, which spaces, commas or DICOM's carets may separate."""
     return fold(text).replace(",", " ").replace("^", " ").split()
 
 
 def has_part(folded: sa.ColumnElement[str], part: str) -> sa.ColumnElement[bool]:
-    """Whether each of its words occurs. `%` and `_` are plain characters."""
+    """Whether the column has each word of `part`. `%` and `_` are plain characters."""
     return sa.and_(*(folded.contains(word, autoescape=True) for word in words_of(part) or [part]))

@@ -144,8 +144,8 @@ _BY_IDS = sa.select(*RECORD_COLUMNS).where(records.c.id.in_(sa.bindparam("ids", 
 _OF_KIND = sa.select(*RECORD_COLUMNS).where(records.c.kind + "" == sa.bindparam("kind"))
 _CHILDREN = _OF_KIND.where(records.c.parent_id == sa.bindparam("id"))
 _CHILDREN_OF_EACH = _OF_KIND.where(records.c.parent_id.in_(sa.bindparam("ids", expanding=True)))
-# The filters that usually leave few records, the most telling first.
-_TELLING = ("photograph_id", "parent_id", "sop_instance_uid", "study_instance_uid", "patient_id", "reference")
+# The filters that usually leave few records, the most selective first.
+_SELECTIVE = ("photograph_id", "parent_id", "sop_instance_uid", "study_instance_uid", "patient_id", "reference")
 
 
 def get_record(connection: sa.Connection, record_id: str, *, lock: bool = False) -> Record | None:
@@ -211,8 +211,8 @@ def list_records(
     """Newest first, keeping those that meet the conditions and whose columns equal the values given."""
     wanted = {name: value for name, value in equal.items() if value is not None}
     # With no statistics, SQLite takes any index that fits, and may walk all accepted jobs to find one exam's.
-    least_telling = wanted.keys() & {"verdict", "status"} or wanted.keys() & {"sender"} or {"site"}
-    indexed = next(({name} for name in _TELLING if name in wanted), least_telling)
+    least_selective = wanted.keys() & {"verdict", "status"} or wanted.keys() & {"sender"} or {"site"}
+    indexed = next(({name} for name in _SELECTIVE if name in wanted), least_selective)
     matching = ((records.c[name] if name in indexed else records.c[name] + "") == wanted[name] for name in wanted)
     query = sa.select(*RECORD_COLUMNS).filter_by(clinic=clinic, kind=kind).where(*matching, *conditions)
     query = query.order_by(records.c.created_at.desc(), records.c.id.desc())

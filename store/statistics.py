@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import sqlalchemy as sa
 
+from store.reviews import Outcome
 from store.tables import worklist
 from store.worklist import NO_LEVEL
 
-_OUTCOMES = ("urgent", "refer", "ungradable", "routine")
 _IS_SIGNED = worklist.c.signed_at.is_not(None)
 _WAIT_S = sa.extract("epoch", worklist.c.signed_at) - sa.extract("epoch", worklist.c.created_at)
 
@@ -25,7 +25,7 @@ class Selection:
     start: datetime
     end: datetime
 
-    def holds(self) -> Iterator[sa.ColumnElement[bool]]:
+    def conditions(self) -> Iterator[sa.ColumnElement[bool]]:
         yield from (worklist.c.clinic == self.clinic, ~worklist.c.masked)
         yield from (worklist.c.taken_at >= self.start, worklist.c.taken_at < self.end)
         yield sa.func.coalesce(worklist.c.site, "").in_([site or "" for site in self.sites])
@@ -46,7 +46,7 @@ def _count(*conditions: sa.ColumnElement[bool]) -> sa.ColumnElement[int]:
 
 
 def _against_outcome(level: sa.ColumnElement[str], is_compared: sa.ColumnElement[bool]) -> dict[str, Any]:
-    """A visit that was referred counts as found unless it was called routine."""
+    """Counts that compare a level with the final outcome. A referred visit is found unless the level is routine."""
     outcome, is_compared = worklist.c.outcome, _IS_SIGNED & is_compared
     is_referred, is_routine = outcome.in_(("urgent", "refer")), outcome == "routine"
     return {
@@ -66,7 +66,7 @@ _WORKLOAD = {
     "unreadable": _count(sa.case((_IS_SIGNED, worklist.c.outcome), else_=worklist.c.triage) == "ungradable"),
     "signed": _count(_IS_SIGNED),
     "wait_s": sa.func.sum(_WAIT_S),
-    **{outcome: _count(worklist.c.outcome == outcome, _IS_SIGNED) for outcome in _OUTCOMES},
+    **{outcome: _count(worklist.c.outcome == outcome, _IS_SIGNED) for outcome in get_args(Outcome)},
     **_against_outcome(worklist.c.triage, worklist.c.triage != NO_LEVEL),
 }
 # A reading that nobody else looked at would only agree with itself.
@@ -77,7 +77,9 @@ _SECOND = _against_outcome(worklist.c.second_outcome, _HAS_SECOND)
 
 def count_workloads(connection: sa.Connection, selection: Selection) -> list[Workload]:
     groups = worklist.c["site", "sender"]
-    query = sa.select(*groups, sa.func.max(_WAIT_S), *_WORKLOAD.values()).where(*selection.holds()).group_by(*groups)
+    query = (
+        sa.select(*groups, sa.func.max(_WAIT_S), *_WORKLOAD.values()).where(*selection.conditions()).group_by(*groups)
+    )
     return [
         Workload(site, sender, float(longest_s or 0), _named(_WORKLOAD, values))
         for site, sender, longest_s, *values in connection.execute(query)
@@ -92,7 +94,7 @@ def count_readings(connection: sa.Connection, selection: Selection) -> Iterator[
     readers = worklist.c["first_reader", "second_reader", "reviewer_id"]
     query = sa.select(*readers, sa.func.count(), *_FIRST.values(), *_SECOND.values())
     for first, second, signer, visits, *values in connection.execute(
-        query.where(*selection.holds(), _IS_SIGNED).group_by(*readers)
+        query.where(*selection.conditions(), _IS_SIGNED).group_by(*readers)
     ):
         yield from ((person, Counter(readings=visits)) for person in {first, second, signer} if person)
         if first:

@@ -60,7 +60,7 @@ class Archive:
                 yield visit, begun.pop(visit)
 
     def _result_of(self, image: str) -> Analysed | str:
-        """Or why there is none. A failure is not kept, so the next run tries it again."""
+        """The result, or why there is none. A failure is not kept, so the next run tries it again."""
         try:
             return self._kept_or_analysed(self.folder / image)
         except AnalysisError as error:

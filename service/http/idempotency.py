@@ -18,7 +18,7 @@ _Sent = Annotated[
 
 
 async def _within_site(caller: Authenticated, idempotency_key: _Sent = None) -> str | None:
-    """Two sites may choose the same key. No header can hold a line break, so none can pass for another site's."""
+    """Prefix the key with the site, as two may choose the same. A header has no line break, so it cannot forge one."""
     key = idempotency_key and idempotency_key.strip('"')
     return f"{caller.key.site}\n{key}" if key and caller.key.site else key
 

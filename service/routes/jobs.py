@@ -34,7 +34,7 @@ from service.routes.deliveries import Delivery, deliveries_of
 from service.views.advice import job_in_language, language_of
 from store.errors import StorageError
 from store.kinds import JOB
-from store.patients import called
+from store.patients import matching_patient_ids
 from store.records import Record, Status
 from store.tables import records
 from worker.steps import shape_of
@@ -146,7 +146,9 @@ def search_jobs(caller: Authenticated, search: JobSearch) -> Response:
     """Find jobs by the list's filters, or by `reference` or `patient`, which must not travel in an address."""
     if search.patient is None:
         return _matching(caller, search)
-    return _matching(caller, search, records.c.patient_id.in_(called(caller.clinic, caller.site, search.patient)))
+    return _matching(
+        caller, search, records.c.patient_id.in_(matching_patient_ids(caller.clinic, caller.site, search.patient))
+    )
 
 
 @router.get("/{id}", response_model=Job)

@@ -3,6 +3,7 @@
 from datetime import date, timedelta
 from typing import Annotated
 
+from dateutil.relativedelta import relativedelta
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -41,7 +42,7 @@ def _answer(caller: Caller, period: Period) -> Response:
         site = site_for(caller.key, period.site)
         today = now().astimezone(settings_in_force(connection, caller.clinic, site).zone).date()
         until = period.until or next_month(today) - timedelta(days=1)
-        since = period.since or next_month(until).replace(year=next_month(until).year - 1)
+        since = period.since or next_month(until) - relativedelta(years=1)
         if not timedelta() <= until - since <= timedelta(days=366 * _LONGEST_YEARS):
             raise RefusedError("invalid_request", f"`until` must be from 0 to {_LONGEST_YEARS} years after `since`.")
         statistics = statistics_of(connection, caller.clinic, site, since, until)

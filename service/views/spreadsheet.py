@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import cache, partial
 from itertools import islice
 
+from clinical.filing import DETAILS
 from core.exports.table import Row, csv_lines
 from service.http.access import Caller
 from service.views.exams import Exam
@@ -16,9 +17,8 @@ from store.sites import settings_in_force
 MAX_ROWS = 100_000
 
 _BATCH = 100
-_DETAILS = ("patient_name", "birth_date", "sex", "accession", "referrer")
 _COLUMNS = (
-    *("patient", "issuer", *_DETAILS, "reference", "site", "taken_at"),
+    *("patient", "issuer", *DETAILS, "reference", "site", "taken_at"),
     *("stage", "level", "report", "outcome", "reviewer", "signed_at"),
     *("follow_up", "due_on", "follow_up_state", "overdue", "follow_up_note", "warnings", "exam_id"),
 )
@@ -51,7 +51,7 @@ def _row(exam: Exam, patient: Patient | None, settings: ClinicSettings) -> Row:
         """Spreadsheets read no time zones."""
         return f"{moment.astimezone(settings.zone):%Y-%m-%d %H:%M}"
 
-    row = exam.model_dump(include={*_DETAILS, "site"}) | exam.standing.model_dump()
+    row = exam.model_dump(include={*DETAILS, "site"}) | exam.standing.model_dump()
     row |= {"exam_id": exam.id, "reference": exam.input.reference, "taken_at": local(exam.taken_at)}
     row["warnings"] = " ".join(each.code for each in exam.warnings)
     if patient:

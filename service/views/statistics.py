@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Any, Self
 
 import sqlalchemy as sa
+from dateutil.relativedelta import relativedelta
 from pydantic import Field
 
 from core.screening.shares import Share
@@ -167,7 +168,7 @@ def statistics_of(connection: sa.Connection, clinic: str, site: str | None, sinc
 
 def next_month(day: date) -> date:
     """Its first day."""
-    return (day.replace(day=28) + timedelta(days=4)).replace(day=1)
+    return day + relativedelta(months=1, day=1)
 
 
 def _months(first: date, end: date) -> Iterator[tuple[date, date]]:

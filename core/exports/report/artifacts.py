@@ -21,7 +21,7 @@ def draw_report(name: str, visit: Visit) -> Artifact:
 
 
 def for_record(name: str, report: Visit | Withdrawal) -> bytes:
-    """What a delivery sends. It files nothing that a later delivery could not take back."""
+    """What a delivery sends. It omits the software's Observations, which a later delivery could not take back."""
     from core.exports.report import fhir, oru, withdrawal
 
     if isinstance(report, Visit):

@@ -108,7 +108,7 @@ class Report:
 
     @property
     def decision(self) -> Signature | None:
-        """The review that leads it. One that is unconfirmed gives no all-clear, and yields only to a worse triage."""
+        """The review that gives the headline. An unconfirmed one does unless it is routine or the triage is worse."""
         review = self.visit.unconfirmed
         if self.visit.signature or review is None or review.outcome == "routine":
             return self.visit.signature
@@ -165,7 +165,7 @@ class Report:
 
     @property
     def remarks(self) -> Iterator[str]:
-        """How far it can be relied on."""
+        """Sentences on whether the report is signed, amended or awaits a review."""
         visit, say = self.visit, self.wording.say
         if visit.signature:
             if visit.amended:

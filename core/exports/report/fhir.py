@@ -160,7 +160,7 @@ class _Transaction:
         return self._create(patient)
 
     def _create(self, resource: Json) -> Json:
-        """Only if the server has none, so that its own details are never overwritten. Gives a reference."""
+        """Create it only if the server has none, so as not to overwrite the server's details. Returns a reference."""
         request = {"method": "POST", "url": resource["resourceType"], "ifNoneExist": _search_for(resource)}
         self._parties.append(entry := _entry(resource, request))
         return {"reference": entry["fullUrl"]}
@@ -174,7 +174,7 @@ def _entry(resource: Json, request: Json) -> Json:
 
 
 def _search_for(resource: Json) -> str:
-    """By its first safe identifier. Medplum ends one at a bar, even an escaped one, and would find another patient."""
+    """Search by its first identifier that has no bar. Medplum cuts one there, and would find another patient."""
     identifier = next(each for each in _pruned(resource["identifier"]) if "|" not in each["value"])
     system, value = (re.sub(r"([\\,$])", r"\\\1", identifier[part]) for part in ("system", "value"))
     return "identifier=" + quote(f"{system}|{value}", safe=":")

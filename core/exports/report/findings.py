@@ -44,7 +44,7 @@ class Finding:
 
     @property
     def is_listed(self) -> bool:
-        """Among the signs. That nothing is abnormal would contradict a lesion beside it, so that is left unsaid."""
+        """Whether to list it as a sign. "Nothing abnormal" is left out, as it could contradict a lesion beside it."""
         is_sign = self.analysis.group in ("disease", "lesions") and bool(self.reading.measurement.answers)
         return is_sign and not (self.name in _UNNAMED and self.state == "not_found")
 

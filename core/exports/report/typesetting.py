@@ -72,7 +72,7 @@ def _characters_in(diagnostic: str) -> set[str]:
 
 
 def _printable(value: Any, unprintable: Set[str], spelled: set[str]) -> Any:
-    """A copy in which two texts that differ never look alike for want of a letter. `spelled` gains those letters."""
+    """A copy with each unprintable character replaced by its Unicode number. `spelled` collects those characters."""
     if isinstance(value, Mapping):
         return {key: _printable(each, unprintable, spelled) for key, each in value.items()}
     if isinstance(value, list | tuple):

@@ -20,7 +20,7 @@ _RESULT = "result.json"
 def on_equal_terms(first: AnalysedPhotograph, second: AnalysedPhotograph) -> tuple[Pair, dict[str, bytes]]:
     """The pair to compare, and the files from which `restored` gives it again.
 
-    The earlier is analysed again by the later's methods. So is the later, if its models are not today's either.
+    If their versions differ, the earlier is analysed again by the later's methods. If they still do, so is the later.
     """
     shared = tuple(each.name for each in _COMPARED if each.of(first.result) and each.of(second.result))
     methods = second.options.model_dump(include={option.name for each in DECLARED for option in each.options})

@@ -111,7 +111,7 @@ def _of_disease(
     clear = [shot for shot in asked if question.answer(shot.result) is not None]
     unsure = [shot for shot in relied_on if shot not in clear]
     settled = bool(clear) and not any(shot.place_in_doubt or not measurement.local for shot in unsure)
-    # A lesion's own place has been seen in full, whatever else is missing. A disease is a claim about the eye.
+    # A local lesion can be ruled out once its place has been seen, but a disease only in a complete eye.
     whole = summary.verdict == "accept" or (measurement.local and question.analysis.group == "lesions")
     in_doubt = any(seen(shot) or (shot.open_doubts and question.answer(shot.result) is None) for shot in eyeless)
     if settled and whole and not in_doubt:

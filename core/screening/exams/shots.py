@@ -31,10 +31,10 @@ class Shot:
 
     @property
     def open_doubts(self) -> list[TriageReason]:
-        """Those that no other shot can settle, such as an analysis that did not run."""
+        """Its doubts that no other shot can settle, such as an analysis that did not run."""
         if self.entry.verdict == "retake" or self.entry.use in ("external", "not_fundus"):
             return []
-        # Without a score, weak signs share these codes. A doubt about the place that it is centred on is one of them.
+        # Results without a score used these codes for weak signs too, so a doubt about the centred place stays open.
         weak_at = self.entry.field if self.triage.score is None else None
         unseen = (reason.code for place, reason in NOT_CLEARED.items() if place != weak_at)
         faults_of_the_shot = {"poor_photograph", *unseen}
