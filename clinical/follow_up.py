@@ -9,13 +9,14 @@ from dateutil.relativedelta import relativedelta
 from pydantic import AfterValidator, ConfigDict, Field
 
 from clinical.filing import Day
+from clinical.visits import read_visits
 from core.pipeline.triage import Outcome
 from core.values import Frozen
 from store.clinics import ClinicSettings
 from store.errors import RefusedError
 from store.follow_ups import PENDING, Kind, State, follow_ups, is_overdue, state_for
 from store.kinds import EXAM
-from store.records import Record
+from store.records import RECORD_COLUMNS, Record
 from store.sites import settings_in_force
 from store.tables import now, records
 from store.transaction import Transaction
@@ -126,14 +127,14 @@ def change_follow_up(transaction: Transaction, exam: Record, change: FollowUpCha
 
 
 def restart_follow_up(transaction: Transaction, exam: Record) -> None:
-    """After a refiling these eyes still need it, but whatever was arranged was for somebody else."""
+    """Reopen it after a refiling. These eyes still need it, but what was arranged was for somebody else."""
     _update(
         transaction.connection, exam.id, state="open", state_before_return=None, returned_elsewhere=False, note=None
     )
 
 
 def redate_recall(transaction: Transaction, before: Record, after: Record) -> None:
-    """It counts from the photographs, so it follows their corrected date. A day that a person chose stays."""
+    """Move a recall with its photographs' corrected date, unless a person chose its day."""
     connection = transaction.connection
     if not (recall := follow_up_of(connection, after.id)) or recall.kind != "recall":
         return
@@ -149,14 +150,17 @@ def redate_recall(transaction: Transaction, before: Record, after: Record) -> No
 
 
 def close_recalls(transaction: Transaction, patient_id: str) -> None:
-    """A recall is attended for as long as its patient has a later visit."""
+    """A recall is attended for as long as its patient has a later visit, with photographs and a known day."""
     connection = transaction.connection
     theirs = (records.c.patient_id == patient_id) & (records.c.kind + "" == EXAM)
-    by_site = sa.select(records.c.site, sa.func.max(records.c.taken_at)).where(theirs).group_by(records.c.site)
-    latest = dict(connection.execute(by_site).all())
-    recalls = sa.select(follow_ups, *records.c["taken_at", "site"]).join(records)
-    for recall in connection.execute(recalls.where(theirs, follow_ups.c.kind == "recall")).all():
-        returned_to = {site for site, taken_at in latest.items() if taken_at > recall.taken_at}
+    of_exams = sa.select(follow_ups, *records.c["taken_at", "site"]).join(records)
+    if not (recalls := connection.execute(of_exams.where(theirs, follow_ups.c.kind == "recall")).all()):
+        return
+    later = sa.select(*RECORD_COLUMNS).where(theirs, records.c.taken_at > min(each.taken_at for each in recalls))
+    visits = read_visits(connection, [Record.of(row) for row in connection.execute(later)])
+    returns = [visit.exam for visit in visits if visit.runs and visit.has_known_day]
+    for recall in recalls:
+        returned_to = {exam.site for exam in returns if exam.taken_at > recall.taken_at}
         if recall.site in returned_to and recall.state in PENDING:
             _update(connection, recall.exam_id, state="attended", state_before_return=recall.state)
         elif recall.site not in returned_to and recall.state_before_return:

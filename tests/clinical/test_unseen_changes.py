@@ -100,3 +100,22 @@ def test_a_site_does_not_learn_when_a_patient_was_first_seen_elsewhere(admin):
     north.visit(patient="P")
     visit = south.visit(patient="P")
     assert south.read(visit["patient_id"])["created_at"] == visit["created_at"]
+
+
+def test_an_undated_archive_is_no_later_visit_that_closes_a_recall(admin):
+    visit = admin.visit(patient="P", taken_at="2024-05-01")
+    admin.decide(visit, "routine")
+    archive = admin.visit(patient="P", priority="batch")
+    assert admin.read(visit)["follow_up"]["state"] == "open"
+    admin.patch(archive, taken_at="2025-05-01")
+    assert admin.read(visit)["follow_up"]["state"] == "attended"
+
+
+def test_a_recall_opens_again_when_the_later_visit_loses_its_photographs_to_another_patient(admin):
+    visit = admin.visit(patient="P", taken_at="2024-05-01")
+    admin.decide(visit, "routine")
+    later, others = admin.visit(patient="P"), admin.visit(patient="Q")
+    admin.decide(later, "refer")
+    for job in later["jobs"]:
+        admin.patch(job, exam_id=others["id"])
+    assert admin.settled(visit)["follow_up"]["state"] == "open"
