@@ -6,13 +6,14 @@ from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
+from clinical.scope import audience_of
 from store.database import lock_clinic
 from store.errors import RefusedError
 from store.keys import Key, may
 from store.records import Record, get_record
 from store.tables import holds, now
 from store.transaction import Transaction
-from store.worklist import Audience, ExamQuery, worst_to_read
+from store.worklist import ExamQuery, worst_to_read
 
 HOLD_FOR = timedelta(minutes=5)
 
@@ -25,10 +26,6 @@ class Hold:
     person_id: str
     name: str
     until: datetime
-
-
-def audience_of(key: Key) -> Audience:
-    return Audience(key.clinic, key.site, key.person if key.owner_signs else None)
 
 
 def next_to_read(connection: sa.Connection, key: Key, query: ExamQuery, skip: Collection[str] = ()) -> Record | None:

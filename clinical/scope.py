@@ -16,7 +16,7 @@ from store.keys import Key, may
 from store.kinds import COMPARISON, DELIVERY, JOB
 from store.records import Record, get_records, list_records, no_such, require_record
 from store.tables import records
-from store.worklist import is_masked
+from store.worklist import Audience, is_masked
 
 _FOUND_BY_SOFTWARE = ("triage", *(each.name for each in DECLARED if each.group in ("lesions", "disease")))
 
@@ -48,6 +48,11 @@ def list_for(
         connection, key.clinic, kind, *conditions, *_conditions(key, kind), limit=limit, after=after, **equal
     )
     return _as_shown(connection, key, found)
+
+
+def audience_of(key: Key) -> Audience:
+    """Whose view of the worklist the key gets."""
+    return Audience(key.clinic, key.site, key.person if key.owner_signs else None)
 
 
 def site_for(key: Key, asked: str | None) -> str | None:

@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from charset_normalizer import from_bytes
 
+from clinical.grades import GRADING
 from core.pipeline.triage import OUTCOMES, Outcome
 from store.errors import RefusedError
 
@@ -25,7 +26,6 @@ _OTHER_HEADINGS = {
 _SEPARATORS = ",;\t|"
 # Taken as names, these would make one visit of everybody who has none.
 _BLANKS = ("-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "unknown")
-_OF_GRADE: tuple[Outcome, ...] = ("routine", "routine", "refer", "urgent", "urgent")
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class _BadRowError(Exception):
 
 
 def read_labels(path: Path, images: Iterable[str]) -> tuple[list[LabelledVisit], list[str]]:
-    """The visits, and what is wrong with the other rows. A patient with such a row is left out, as half a visit."""
+    """The visits, and what is wrong with the other rows. A patient with a bad row is left out altogether."""
     archive, spellings = _index(images), defaultdict[str, dict[str, str]](dict)
     labels: dict[str, _Label] = {}
     problems, spoilt = [], set()
@@ -123,7 +123,7 @@ def _is_header(names: list[str]) -> bool:
 
 
 def _name(written: str, spellings: dict[str, str]) -> str:
-    """As it was first spelt."""
+    """A patient's or a camera's name, in its first spelling. Empty if the cell stands for none."""
     name = " ".join(written.split())
     return "" if _folded(name) in _BLANKS else spellings.setdefault(_folded(name), name)
 
@@ -134,7 +134,7 @@ def _outcome(row: dict[str, str]) -> Outcome:
     if row["outcome"] and not given:
         raise _BadRowError(f"the outcome {row['outcome']!r} is none of {', '.join(OUTCOMES)}")
     if grade := re.fullmatch(r"\+?0*([0-4])([.,]0*)?(e\+?0+)?", _folded(row["dr_grade"])):
-        given.append(_OF_GRADE[int(grade[1])])
+        given.append(GRADING.retinopathy[int(grade[1])])
     elif row["dr_grade"]:
         raise _BadRowError(f"the dr_grade {row['dr_grade']!r} is not a whole number from 0 to 4")
     if not given:

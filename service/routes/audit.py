@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
-from clinical.holds import audience_of
+from clinical.scope import audience_of
 from core.values import Frozen
 from service.http.access import Authenticated, Caller
 from store.audit import latest_entries

@@ -16,8 +16,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
-from clinical.holds import audience_of
 from clinical.retention import held_back
+from clinical.scope import audience_of
 from service.http.access import Credentials, authenticate, shared_of
 from store.clinics import clinic_names
 from store.follow_ups import follow_ups, is_overdue

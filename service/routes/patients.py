@@ -1,25 +1,21 @@
 """The routes that find, show and erase patients. Identifiers travel in bodies, never in addresses."""
 
-from collections.abc import Sequence
-from datetime import datetime
-from typing import Self
-
 import sqlalchemy as sa
 from fastapi import APIRouter, Response
 from pydantic import ConfigDict, Field
 
 from clinical.erasure import erase_patient
 from clinical.filing import Identifier
-from clinical.holds import audience_of
 from clinical.patients import require_patient, require_whole_patient
 from clinical.reporting import SentReport
+from clinical.scope import audience_of
 from core.values import Frozen
 from service.http.access import Authenticated
 from service.http.envelope import Id, Paging, json_response
 from service.views.exams import Exam
+from service.views.patients import Patient
 from store import patients
 from store.database import lock_clinic
-from store.keys import Key
 from store.kinds import JOB
 from store.records import get_records
 from store.tables import records
@@ -28,34 +24,6 @@ from store.worklist import ExamQuery, search_exams
 router = APIRouter(prefix="/v1/patients", tags=["Patients"])
 
 _MAX_VISITS = 100
-
-
-class Patient(Frozen):
-    id: str = Field(description="Opaque. Records show it as their `patient_id`.")
-    patient: str = Field(description="The clinic's own identifier.")
-    issuer: str | None
-    patient_name: str | None = Field(description="From the latest visit that has one.")
-    created_at: datetime
-
-    @classmethod
-    def all_of(
-        cls, connection: sa.Connection, found: Sequence[patients.Patient], key: Key, **more: object
-    ) -> list[Self]:
-        ids = [each.id for each in found]
-        names = patients.names_of(connection, ids, key.site) if ids else {}
-        # The day of enrolment may be that of a visit to another site.
-        filed = patients.first_filed(connection, ids, key.site) if ids and key.site else {}
-        return [
-            cls(
-                id=each.id,
-                patient=each.identifier,
-                issuer=each.issuer or None,
-                patient_name=names.get(each.id),
-                created_at=filed.get(each.id, each.created_at),
-                **more,
-            )
-            for each in found
-        ]
 
 
 class PatientWithVisits(Patient):

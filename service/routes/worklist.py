@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from clinical import cautions
 from clinical.fields import Reference, Site
 from clinical.filing import Day, Identifier, Moment, in_zone
-from clinical.holds import audience_of
+from clinical.scope import audience_of
 from clinical.standing import Stage
 from clinical.visits import grades_unaided
 from core.pipeline.triage import Level
@@ -20,8 +20,8 @@ from service.http.access import Authenticated, Caller
 from service.http.downloads import streamed
 from service.http.envelope import Paging, json_response
 from service.http.spreadsheets import CSV_MEDIA_TYPE, CSV_RESPONSE, wants_csv
-from service.routes.patients import Patient
 from service.views.exams import Exam
+from service.views.patients import Patient
 from service.views.spreadsheet import MAX_ROWS, exams_as_csv
 from store import worklist
 from store.errors import RefusedError

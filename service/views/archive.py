@@ -10,17 +10,17 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic_core import to_json
 
-from clinical.holds import audience_of
 from clinical.jobs import UPLOAD, input_of, state_of
 from clinical.reporting import reports_sent
+from clinical.scope import audience_of
 from clinical.visits import read_visits
 from core.exports.report.artifacts import FHIR, LETTER, PDF, draw_report
 from core.exports.table import csv_lines
 from core.imaging.encoding import png_bytes
 from core.imaging.formats.signatures import DICOM
 from service.http.access import Caller
-from service.routes.jobs import Job
 from service.views.exams import Exam
+from service.views.jobs import Job
 from store.audit import read_entries
 from store.errors import RefusedError
 from store.kinds import COMPARISON, EXAM, JOB

@@ -15,6 +15,7 @@ from clinical.history import EyeHistory
 from clinical.holds import Hold as StoredHold
 from clinical.holds import holds_on
 from clinical.reading import may_sign
+from clinical.scope import may_see_patient
 from clinical.standing import Standing, unreplaced
 from clinical.visits import ExamInput, Visit, read_visits
 from core.exports.report.artifacts import LETTER, REPORT_ARTIFACTS
@@ -162,14 +163,14 @@ class Exam(Details, Envelope):
         return [exam.model_dump_json() for exam in cls.present_all(connection, records, key)]
 
     def _for_camera(self, visit: Visit, key: Key) -> Self:
-        """Nor does it learn who the patient is from a visit that it has only added to."""
+        """Without what people have made of the visit, and without the patient if the key only added to it."""
         hidden: dict[str, object] = {
             **dict.fromkeys(("review", "follow_up", "arbitration", "hold")),
             **{"reviews": [], "warnings": [], "history": History(), "artifacts": {}},
             "standing": self.standing.model_copy(update={"level": visit.triage}),
             "deliveries": [each for each in self.deliveries if each.review_id is None],
         }
-        if visit.exam.sender != key.id:
+        if not may_see_patient(key, visit.exam):
             unnamed = dict(Details())
             hidden |= unnamed | {"input": self.input.model_copy(update=unnamed | {"reference": None})}
         return self.model_copy(update=hidden)

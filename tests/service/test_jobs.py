@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from service.routes.jobs import Job
+from service.views.jobs import Job
 from testkit.support import WAIT, finished, post_job, retina_jpeg
 
 

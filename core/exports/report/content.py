@@ -15,7 +15,7 @@ from core.exports.report.wording import LEVELS as LEVEL_NAMES
 from core.language import translatable
 from core.pipeline.triage import LEVELS, Level
 from core.screening.exams.result import EyeSummary, SortedPhotograph
-from core.screening.exams.sorting import merit
+from core.screening.exams.sorting import RETINAL_USES, prominence
 from core.values import Eye
 
 IMAGING_REPORT = loinc("18748-4", "Diagnostic imaging study")
@@ -34,7 +34,6 @@ GRADED = (
         answers=PRESENT_OR_ABSENT,
     ),
 )
-_OF_A_RETINA = ("best", "surpassed", "field_unknown", "eye_unknown")
 _STATES = {
     "suspected": translatable("Suspected"),
     "undetermined": translatable("Cannot tell"),
@@ -319,19 +318,13 @@ def report_of(visit: Visit) -> Report:
 def _eye_report(visit: Visit, eye: Eye, label: str) -> EyeReport:
     summary = getattr(visit.result.eyes, eye) if visit.result else None
     photographs = visit.result.photographs if visit.result else ()
-    shots = (each for each in photographs if each.eye == eye and each.use in _OF_A_RETINA)
+    shots = (each for each in photographs if each.eye == eye and each.use in RETINAL_USES)
     review = visit.signature or visit.unconfirmed
     return EyeReport(
         eye=eye,
         label=label,
         summary=summary,
-        shot=max(shots, key=_worth, default=None),
+        shot=max(shots, key=prominence, default=None),
         grades=(review and review.grades.get(eye)) or Grades(),
         findings=tuple(findings_of(summary, visit.photographs)) if summary and not visit.signature else (),
     )
-
-
-def _worth(shot: SortedPhotograph) -> tuple[object, ...]:
-    """An accepted shot, then one of the macula, which matters most to sight."""
-    accepted, score = merit(shot)
-    return accepted, shot.use == "best", shot.field == "macula", score

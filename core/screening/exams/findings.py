@@ -9,13 +9,12 @@ from core.pipeline.catalogue import SECOND_STAGE
 from core.pipeline.result import Result
 from core.screening.exams.result import EyeSummary, Finding, FindingState
 from core.screening.exams.shots import Shot, to_rely_on
-from core.screening.exams.sorting import merit
+from core.screening.exams.sorting import RETINAL_USES, prominence
 from core.screening.exams.weighing import standing_reasons
 
 _OF_DISEASE = ("disease", "lesions")
 # In the order of the findings. Spectra are for research.
 _GROUPS = (*_OF_DISEASE, "anatomy", "photograph")
-_OF_A_RETINA = ("best", "surpassed", "field_unknown", "eye_unknown")
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,8 @@ def findings_of(own: Sequence[Shot], eyeless: Sequence[Shot], summary: EyeSummar
     on. That takes a complete eye, and no doubt from a photograph that may be of either eye.
     """
     outweighed = [shot for shot in own if not set(shot.triage.signs) <= set(standing_reasons(shot, own))]
-    own = sorted((shot for shot in _retinal(own) if shot not in outweighed), key=_worth, reverse=True)
+    counted = (shot for shot in _retinal(own) if shot not in outweighed)
+    own = sorted(counted, key=lambda shot: prominence(shot.entry), reverse=True)
     relied_on, eyeless = to_rely_on(own), _retinal(eyeless)
     # Weak signs in any readable shot may be what made the eye borderline, so a better shot does not rule them out.
     is_weak = summary.triage and any(reason.level == "borderline" for reason in summary.triage.reasons)
@@ -75,17 +75,11 @@ def findings_of(own: Sequence[Shot], eyeless: Sequence[Shot], summary: EyeSummar
 
 
 def _retinal(shots: Sequence[Shot]) -> list[Shot]:
-    return [shot for shot in shots if shot.entry.use in _OF_A_RETINA]
+    return [shot for shot in shots if shot.entry.use in RETINAL_USES]
 
 
 def _is_readable(shot: Shot) -> bool:
     return bool(shot.result and shot.result.quality.rules_out)
-
-
-def _worth(shot: Shot) -> tuple[object, ...]:
-    """An accepted shot, then one of the macula, which matters most to sight."""
-    accepted, score = merit(shot.entry)
-    return accepted, shot.entry.use == "best", shot.entry.field == "macula", score
 
 
 def _figure(question: _Question, relied_on: Sequence[Shot]) -> Finding:

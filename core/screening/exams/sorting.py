@@ -11,6 +11,9 @@ from core.pipeline.triage_rule import quality_for_triage
 from core.screening.exams.result import SortedPhotograph, Use
 from core.values import Eye, RetinalField
 
+RETINAL_USES: tuple[Use, ...] = ("best", "surpassed", "field_unknown", "eye_unknown")
+"""The uses of a photograph that shows a retina and has not been run again."""
+
 
 @dataclass(frozen=True)
 class ExamJob:
@@ -21,6 +24,7 @@ class ExamJob:
     result: Result | None
     rerun_of: str | None = None
     ended: bool = True
+    """It has ended, or at least has its triage."""
 
 
 def runs_by_photograph(shots: Sequence[ExamJob]) -> list[list[ExamJob]]:
@@ -89,6 +93,12 @@ def _best_shots(
 
 def merit(photograph: SortedPhotograph) -> tuple[bool, float]:
     return photograph.verdict == "accept", photograph.score or 0
+
+
+def prominence(photograph: SortedPhotograph) -> tuple[bool, bool, bool, float]:
+    """Which shot best stands for its eye: an accepted one, then one of the macula, which matters most to sight."""
+    accepted, score = merit(photograph)
+    return accepted, photograph.use == "best", photograph.field == "macula", score
 
 
 def _entry(shot: ExamJob, *, rerun: bool) -> SortedPhotograph:
