@@ -87,7 +87,7 @@ class Database:
         with self._one_writer, self._engine.connect() as connection, connection.begin():
             # SQLite does not wait for the write lock in a transaction that has already read.
             connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
-            yield connection
+            yield connection.execution_options(locks_held=set())
 
     @contextmanager
     def frozen(self) -> Iterator[sa.Connection]:
@@ -144,8 +144,15 @@ def lock_clinic(connection: sa.Connection, clinic: str) -> None:
 
     Exams, comparisons and patients refer to each other in every direction, so no order of row locks avoids deadlocks.
     """
-    if connection.dialect.name != "sqlite":
+    if connection.dialect.name != "sqlite" and ("clinic", clinic) not in (held := locks_held(connection)):
         connection.execute(_LOCK_CLINIC, {"clinic": clinic})
+        held.add(("clinic", clinic))
+
+
+def locks_held(connection: sa.Connection) -> set[tuple[str, str]]:
+    """What this transaction has locked so far. Asking for a lock again would cost a round trip."""
+    held: set[tuple[str, str]] = connection.get_execution_options().get("locks_held", set())
+    return held
 
 
 def _note_return(_: object, entry: ConnectionPoolEntry) -> None:

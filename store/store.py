@@ -3,6 +3,7 @@
 import logging
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from store.tables import now, unowned_folders
 from store.transaction import Transaction
 
 log = logging.getLogger(__name__)
+
+_PUTS_AT_ONCE = 8
 
 
 class Store:
@@ -63,6 +66,11 @@ class Store:
         with self.transaction(draft) as transaction:
             return transaction.create(draft, *parent_ids)
 
+    def put_all(self, files: Mapping[str, bytes | Path]) -> None:
+        """Side by side, since each mostly waits. Once it returns or raises, none is still being written."""
+        with ThreadPoolExecutor(_PUTS_AT_ONCE) as threads:
+            list(threads.map(self.storage.put, files, files.values()))
+
     def files_of(self, record: Record) -> Mapping[str, bytes]:
         return _StoredFiles(self.storage, record.files)
 
@@ -87,9 +95,7 @@ class Store:
             with self.database.write() as connection:
                 connection.execute(unowned_folders.insert(), [{"folder": folder, "since": now()} for folder in folders])
         try:
-            for draft in drafts:
-                for name, key in draft.file_keys.items():
-                    self.storage.put(key, draft.files[name])
+            self.put_all({key: draft.files[name] for draft in drafts for name, key in draft.file_keys.items()})
         except StorageError:
             self.erase(folders)
             raise

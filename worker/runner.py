@@ -116,8 +116,7 @@ class Runner:
         key_of_content = {content: f"{folder}/{name}" for name, content in outcome.files.items()}
         keys = {name: key_of_content[content] for name, content in outcome.files.items()}
         try:
-            for content, key in key_of_content.items():
-                self._store.storage.put(key, content)
+            self._store.put_all({key: content for content, key in key_of_content.items()})
         except OUTAGES:
             log.warning("Put off by an outage", exc_info=True)
             self._store.erase([folder])
@@ -148,10 +147,11 @@ def _apply(transaction: Transaction, record: Record, outcome: Outcome, keys: dic
     columns = {"files": record.files | keys, "interruptions": 0, **outcome.columns}
     if outcome.result is not None:
         columns |= result_columns(outcome.result)
-    saved = transaction.release(record.id, outcome.again_in_s, **columns)
+    if outcome.status == "running":
+        saved = transaction.release(record.id, outcome.again_in_s, **columns)
+    else:
+        saved = transaction.end(record.id, outcome.status, **columns)
     gave_verdict = saved.verdict != record.verdict
-    if outcome.status != "running":
-        saved = transaction.end(record.id, outcome.status)
     stage = f"{record.kind}_verdict" if gave_verdict else record.kind
     tally(transaction.connection, record.clinic, "stage", stage, seconds)
     if gave_verdict:

@@ -35,9 +35,8 @@ class Row:
     @property
     def limit(self) -> float | None:
         """The must in its own deployment."""
-        return self.must and self.must * (_PRODUCTION_ALLOWANCE if self.deployment == "production" else {}).get(
-            self.unit, 1
-        )
+        allowance = _PRODUCTION_ALLOWANCE.get(self.unit, 1) if self.deployment == "production" else 1
+        return self.must and self.must * allowance
 
     @property
     def misses(self) -> bool:

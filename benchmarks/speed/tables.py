@@ -1,6 +1,7 @@
 """Rows as the manual's tables."""
 
 import os
+import platform
 from collections.abc import Callable, Sequence
 from importlib import metadata
 from pathlib import Path
@@ -33,11 +34,11 @@ def page(rows: Sequence[Row]) -> str:
 def _machine() -> str:
     lines = (line.partition(":") for line in Path("/proc/cpuinfo").read_text().splitlines())
     cpu = {name.strip(): value.strip() for name, _, value in lines}
-    model = f"{cpu['model name']} (family {cpu['cpu family']}, model {cpu['model']})" if "cpu family" in cpu else "CPU"
-    vectors = "AVX-512" if "avx512f" in (flags := cpu.get("flags", "").split()) else "AVX2" if "avx2" in flags else None
+    model = ", ".join(f"{name} {cpu[name]}" for name in ("cpu family", "model") if name in cpu)
+    vectors = ", ".join(flag for flag in ("avx2", "avx512f") if flag in cpu.get("flags", "").split())
     return (
-        f"Release {metadata.version('fundusight')}, on {len(os.sched_getaffinity(0))} cores of {model}"
-        f"{f' with {vectors}' if vectors else ''}. F was {one_f_s():.2f} s."
+        f"Release {metadata.version('fundusight')} was measured on {len(os.sched_getaffinity(0))} cores of "
+        f"{cpu.get('model name', platform.machine())} ({model}; {vectors}), where F was {one_f_s():.2f} s."
     )
 
 

@@ -117,8 +117,16 @@ def examine(
     upload: Path, options: Options, assessed: ResultWithFiles, *, spectral_model: bytes | None = None
 ) -> ResultWithFiles:
     """The second stage: the whole result, and only the files that it adds. An analysis that fails, fails alone."""
+    return examine_scene(scene_of(upload, options, assessed), options, assessed, spectral_model=spectral_model)
+
+
+def examine_scene(
+    scene: Scene, options: Options, assessed: ResultWithFiles, *, spectral_model: bytes | None = None
+) -> ResultWithFiles:
+    """`examine`, for a photograph that is already decoded. The scene can be examined again."""
     wanted = _wanted(assessed.result, options)
-    scene = scene_of(upload, options, assessed)
+    # What the analyses share is large, so it stays on a copy.
+    scene = replace(scene)
     runs: dict[str, _Run] = {}
     scene.free_slots.release(_AT_ONCE)
     with ThreadPoolExecutor(len(SECOND_STAGE)) as threads:

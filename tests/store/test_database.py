@@ -1,4 +1,5 @@
 from contextlib import ExitStack, suppress
+from unittest.mock import Mock
 
 import psycopg
 import pytest
@@ -98,3 +99,15 @@ def test_keys_are_stored_hashed_and_can_be_revoked(store):
 def test_odd_clinic_names_are_refused(name):
     with pytest.raises(RefusedError, match="printable"):
         add_clinic(None, name)
+
+
+@pytest.mark.parametrize("store", ["postgresql"], indirect=True)
+def test_each_transaction_asks_once_for_each_clinics_lock(store):
+    held = sa.text("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()")
+    for _ in range(2):
+        with store.database.write() as connection:
+            statements = Mock()
+            sa.event.listen(connection, "before_cursor_execute", statements)
+            for clinic in ("one", "other", "one"):
+                database.lock_clinic(connection, clinic)
+            assert statements.call_count == connection.scalar(held) == 2

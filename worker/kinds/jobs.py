@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 from clinical.jobs import SPECTRAL_MODEL_FILE, UPLOAD, JobInput, input_of, state_of, usable_model
 from clinical.progress import job_advanced
 from clinical.summing import calibration_for
+from core.analyses.scene import Scene
 from core.errors import AnalysisError
 from core.pipeline import running
 from core.pipeline.analysed import AnalysedPhotograph
@@ -22,28 +24,33 @@ from worker.steps import Outcome
 
 # The triage does not use these, so a patient need not wait for them.
 _AFTER_TRIAGE = ("vessels", "vasculature", "spectral")
+# A job's last step mostly falls to the process that took the one before, which then need not fetch and decode again.
+_scenes: dict[str, Scene] = {}
+_SCENES_KEPT = 4
 
 
 def analyse(store: Store, job: Record) -> Outcome:
     """The verdict, the triage and the rest are each a step, so that other photographs' can go in between."""
-    given = JobInput.model_validate(job.input)
-    with store.scratch() as scratch:
-        upload = store.storage.local_path(job.files[UPLOAD], scratch)
-        if job.result is None:
-            return _verdict_outcome(job, running.assess(upload, given.options), given.options)
-        made, model = _with_model(store, job, running.ResultWithFiles(Result.model_validate(job.result), {}))
-        stages = _stages(given, made.result)
-        files: dict[str, bytes] = {}
-        while stages:
-            made = running.examine(
-                upload, stages.pop(0), replace(made, files=store.files_of(job)), spectral_model=model
-            )
-            files |= made.files
-            # A failure is reported by the step that ends the job, so after one nothing is left for another step.
-            if made.error is None:
-                break
+    options = input_of(job).options
+    if job.result is None:
+        with _upload_of(store, job) as upload:
+            return _verdict_outcome(job, running.assess(upload, options), options)
+    made = running.ResultWithFiles(Result.model_validate(job.result), store.files_of(job))
+    if (scene := _scenes.pop(job.id, None)) is None:
+        with _upload_of(store, job) as upload:
+            scene = running.scene_of(upload, options, made)
+    made, model = _with_model(store, job, made)
+    stages = _stages(options, made.result)
+    files: dict[str, bytes] = {}
+    while stages:
+        made = running.examine_scene(scene, stages.pop(0), made, spectral_model=model)
+        files |= made.files
+        # A failure is reported by the step that ends the job, so after one nothing is left for another step.
+        if made.error is None:
+            break
     if stages:
-        outcome = Outcome(status="running", again_in_s=0, columns={"urgency": Urgency.NORMAL.value})
+        _keep(job, scene)
+        outcome = Outcome(status="running", again_in_s=0, columns={"urgency": max(job.urgency, Urgency.NORMAL.value)})
     else:
         outcome = Outcome.failure(made.error.code, made.error.message) if made.error else Outcome()
     with store.read() as connection:
@@ -72,6 +79,18 @@ def open_source(store: Store, job: Record) -> Iterator[AnalysedPhotograph]:
         )
 
 
+@contextmanager
+def _upload_of(store: Store, job: Record) -> Iterator[Path]:
+    with store.scratch() as scratch:
+        yield store.storage.local_path(job.files[UPLOAD], scratch)
+
+
+def _keep(job: Record, scene: Scene) -> None:
+    _scenes[job.id] = scene
+    if len(_scenes) > _SCENES_KEPT:
+        del _scenes[next(iter(_scenes))]
+
+
 def _verdict_outcome(job: Record, assessed: running.ResultWithFiles, options: Options) -> Outcome:
     more = running.needs_examining(assessed.result, options)
     urgency = Urgency.TRIAGE if more and asks_for_triage(options) else Urgency.NORMAL
@@ -84,15 +103,14 @@ def _verdict_outcome(job: Record, assessed: running.ResultWithFiles, options: Op
     )
 
 
-def _stages(given: JobInput, result: Result) -> list[Options]:
-    """What is left to run. Nobody waits for a batch, so it is spared decoding the photograph once more."""
-    options = given.options
+def _stages(options: Options, result: Result) -> list[Options]:
+    """What is left to run. Even a batch is split, so that a new photograph waits less for its worker."""
     later = tuple(name for name in options.analyses if name in _AFTER_TRIAGE)
     screening = options.model_copy(update={"analyses": tuple(name for name in options.analyses if name not in later)})
     rest = options.model_copy(update={"analyses": later})
     if result.triage:
         return [rest]
-    is_split = given.priority == "capture" and asks_for_triage(options) and running.needs_examining(result, rest)
+    is_split = asks_for_triage(options) and running.needs_examining(result, rest)
     return [screening, rest] if is_split else [options]
 
 
