@@ -2,21 +2,16 @@
 
 import io
 import json
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 
-from fastapi.testclient import TestClient
 from PIL import ExifTags, Image
 
 from clinical.jobs import UPLOAD
 from core.screening.comparison.result import ComparisonResult, FigureChange
-from service.app import create_app
 from store.kinds import COMPARISON, JOB
 from store.records import get_records
-from store.settings import Settings
 from store.sites import add_site, update_settings
-from store.store import Store
 from testkit.made_retinas import retina
 from testkit.made_visits import shot
 from testkit.programme import NOISE, Programme, address
@@ -109,14 +104,3 @@ class Scripted(Programme):
         with self.store.database.write() as connection:
             add_site(connection, self.clinic, site, **settings)
         return self.colleague(role, f"{role} at {site}", site=site)
-
-
-@contextmanager
-def api_on(folder, database_url=None, **settings):
-    """The API in this process, on a new database."""
-    settings = Settings(data_dir=folder, database_url=database_url, **settings)
-    store = Store(settings)
-    store.database.migrate()
-    store.database.close()
-    with TestClient(create_app(settings)) as api:
-        yield api

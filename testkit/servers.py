@@ -24,7 +24,8 @@ def postgres_program(name: str) -> str:
 class Postgres(Program):
     stop_signal = signal.SIGINT
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, flushes: bool = True) -> None:
+        """Without `flushes` it is quicker, and still survives a kill, but not a power cut."""
         # PostgreSQL refuses to run as root, and another user cannot reach into root's folders.
         self._data, self._sockets = (Path(tempfile.mkdtemp(prefix="fundusight-postgres-")) for _ in range(2))
         self._sockets.chmod(0o755)
@@ -37,6 +38,7 @@ class Postgres(Program):
         self._port = port = free_port()
         self._server = f"postgresql://fundusight@127.0.0.1:{port}"
         command = [postgres_program("postgres"), "-D", str(self._data), "-h", "127.0.0.1", "-p", str(port)]
+        command += ["-c", f"fsync={flushes}"]
         super().__init__([*command, "-k", str(self._sockets)], folder / "postgres.log", cwd=self._data, **user)
 
     def __exit__(self, *_: object) -> None:
@@ -50,10 +52,11 @@ class Postgres(Program):
             return True
         return False
 
-    def create_database(self, name: str) -> str:
+    def create_database(self, name: str, template: str = "template1") -> str:
         """Its URL."""
         with psycopg.connect(f"{self._server}/postgres", autocommit=True) as connection:
-            connection.execute(psycopg.sql.SQL("CREATE DATABASE {}").format(psycopg.sql.Identifier(name)))
+            names = map(psycopg.sql.Identifier, (name, template))
+            connection.execute(psycopg.sql.SQL("CREATE DATABASE {} TEMPLATE {}").format(*names))
         return f"{self._server}/{name}"
 
     def socket_url(self, name: str) -> str:

@@ -6,26 +6,42 @@ import shutil
 import uuid
 from pathlib import Path
 
+import hypothesis
 import pytest
 
 # As in the product: with a process on each core, the libraries' own threads would only spin.
 os.environ |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
+# The same examples on every machine, and no deadline for a busy one to miss.
+hypothesis.settings.load_profile("ci")
 
-_SLOW_FIXTURES = {"postgres", "redis", "s3", "with_toy_analysis", "new_page", "driver"}
+# What only `make test-all` runs, besides the tests that are marked by hand.
+_SLOW_FIXTURES = {"postgres", "redis", "s3", "fhir", "follow", "with_toy_analysis", "new_page", "driver"}
 _SLOW_PARAMETERS = {"postgresql", "production", "s3"}
-# Chromium walks the console's main paths in `make test` too.
-_QUICK_FILES = {"test_main_paths.py"}
+_SLOW_PATHS = (
+    "tests/releases/test_0_1_0.py",
+    "tests/service/test_faults.py",
+    "tests/service/test_orthanc.py",
+    "tests/service/test_programme.py",
+    "tests/training/",
+)
+# So that `make test` still tries the console and the manual.
+_NEVER_SLOW = ("tests/console/test_main_paths.py", "tests/test_manual.py::test_the_readme")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A test is slow if it needs production's servers, a browser or a second copy of the product."""
     for item in items:
-        values = item.callspec.params.values() if hasattr(item, "callspec") else ()
-        names = {value for value in values if isinstance(value, str)}
-        is_costly = _SLOW_FIXTURES & set(item.fixturenames) or _SLOW_PARAMETERS & names
-        if is_costly and item.path.name not in _QUICK_FILES:
+        if _is_slow(item):
             item.add_marker(pytest.mark.slow)
+
+
+def _is_slow(item):
+    parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+    return not item.nodeid.startswith(_NEVER_SLOW) and (
+        item.nodeid.startswith(_SLOW_PATHS)
+        or not _SLOW_FIXTURES.isdisjoint(item.fixturenames)
+        or any(isinstance(each, str) and each in _SLOW_PARAMETERS for each in parameters)
+    )
 
 
 def pytest_collection_finish():
@@ -80,11 +96,10 @@ def other_client(service, clinic):
 def store(tmp_path, clinic):
     """An empty store that knows `clinic`, with no workers."""
     from store.clinics import add_clinic
-    from store.settings import Settings
+    from testkit.databases import on_new_database
     from worker.wiring import open_store
 
-    opened = open_store(Settings(data_dir=tmp_path / "data"))
-    opened.database.migrate()
+    opened = open_store(on_new_database(tmp_path / "data"))
     with opened.database.write() as connection:
         add_clinic(connection, clinic)
     yield opened
@@ -97,7 +112,7 @@ def postgres(tmp_path_factory):
     from testkit.support import require_program
 
     require_program(postgres_program("postgres"))
-    with Postgres(tmp_path_factory.mktemp("postgres")) as server:
+    with Postgres(tmp_path_factory.mktemp("postgres"), flushes=False) as server:
         yield server
 
 

@@ -1,16 +1,16 @@
-import uuid
-
 import pytest
+from fastapi.testclient import TestClient
 
-from testkit.scripted import Scripted, api_on
+from service.app import create_app
+from testkit.databases import on_new_database, postgres_if_asked
+from testkit.scripted import Scripted
 
 
 @pytest.fixture(scope="module", params=["sqlite", "postgresql"])
 def api(request, tmp_path_factory):
-    url = None
-    if request.param == "postgresql":
-        url = request.getfixturevalue("postgres").create_database(f"test_{uuid.uuid4().hex}")
-    with api_on(tmp_path_factory.mktemp("clinical"), url, max_exam_images=4, exam_quiet_s=0.001) as client:
+    folder = tmp_path_factory.mktemp("clinical")
+    settings = on_new_database(folder, postgres_if_asked(request), max_exam_images=4, exam_quiet_s=0.001)
+    with TestClient(create_app(settings)) as client:
         yield client
 
 

@@ -1,19 +1,21 @@
 """A backup of either database, restored to PostgreSQL."""
 
-import uuid
 from contextlib import closing
 
 import pytest
 import sqlalchemy as sa
+from fastapi.testclient import TestClient
 
+from service.app import create_app
 from store import copying
 from store.backup import back_up, restore
 from store.errors import RefusedError
 from store.settings import Settings
 from store.store import Store
 from store.tables import metadata
+from testkit.databases import on_new_database
 from testkit.programme import address
-from testkit.scripted import Scripted, api_on
+from testkit.scripted import Scripted
 
 
 def rows_of(store):
@@ -31,15 +33,13 @@ def test_a_restored_backup_has_every_row_and_file_and_can_be_worked_on(admin, po
     visit = admin.visit("refer", patient="P")
     back_up(admin.store, tmp_path / "copy")
 
-    url = postgres.create_database(f"test_{uuid.uuid4().hex}")
-    store = Store(Settings(data_dir=tmp_path / "new", database_url=url))
+    store = Store(on_new_database(tmp_path / "new", postgres))
     with closing(store.database):
-        store.database.migrate()
         assert restore(store, tmp_path / "copy").incomplete == []
         assert rows_of(store) == rows_of(admin.store)
         with pytest.raises(RefusedError, match="already holds a clinic"):
             restore(store, tmp_path / "copy")
-    with api_on(tmp_path / "new", url) as api:
+    with TestClient(create_app(store.settings)) as api:
         again = Scripted(api, admin.clinic, name="Admin")
         assert again.sign(visit, "refer", version=visit["version"])["final"]
         job = visit["jobs"][0]

@@ -324,6 +324,7 @@ class Clinic(Watched):
         shutil.rmtree(self.folder / "copy")
 
 
+@pytest.mark.slow
 def test_the_seven_rules_hold_after_any_sequence_of_changes(api, tmp_path):
     trial = settings(
         max_examples=SEQUENCES,

@@ -1,24 +1,15 @@
-import uuid
-
 import pytest
 from fastapi.testclient import TestClient
 
 from service.app import create_app
-from store.settings import Settings
-from store.store import Store
+from testkit.databases import on_new_database, postgres_if_asked
 from testkit.listener import listening
 from testkit.programme import Programme
 
 
 @pytest.fixture(scope="module", params=["sqlite", "postgresql"])
 def api_in_process(request, tmp_path_factory):
-    url = None
-    if request.param == "postgresql":
-        url = request.getfixturevalue("postgres").create_database(f"test_{uuid.uuid4().hex}")
-    settings = Settings(data_dir=tmp_path_factory.mktemp("programme"), database_url=url)
-    store = Store(settings)
-    store.database.migrate()
-    store.database.close()
+    settings = on_new_database(tmp_path_factory.mktemp("programme"), postgres_if_asked(request))
     with TestClient(create_app(settings)) as api:
         yield api
 

@@ -21,8 +21,6 @@ from testkit.deployments import default_on, role_process
 from testkit.programs import Service, is_running, wait_until
 from testkit.servers import postgres_program
 
-pytestmark = pytest.mark.slow
-
 
 def assert_holds(finding):
     assert finding.holds, finding.measured

@@ -21,8 +21,6 @@ from testkit.orthanc import PASSWORD, Orthanc, documented, ready_for_orthanc
 from testkit.programs import Program, Service, free_port, wait_until
 from testkit.support import WAIT, finished
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):

@@ -25,8 +25,6 @@ from testkit.support import WAIT
 PATIENT, NAME, NOTE = "Ωμέγα-1042", "Проба^Жанна", "Exudates near the left fovea."
 QUEUE = {"reviewed": False, "order": "worst", "with_patients": True}
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture(params=["sqlite", "postgresql"])
 def service(request, tmp_path):

@@ -78,7 +78,6 @@ def test_an_hl7_receiver_gets_the_report_its_correction_and_its_withdrawal_over_
     assert "IOP ≤ 21" in pages_of(base64.b64decode(first.obx[-1].obx_5.to_er7().split("^")[4]))[0]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("name", "visits", "turns"), [("default", 12, 8), ("production", 6, 4)])
 def test_through_outages_and_kills_each_visit_s_latest_report_is_filed(request, fhir, name, visits, turns):
     finding = record_system_away(request.getfixturevalue(name), fhir, visits=visits, turns=turns)

@@ -8,8 +8,7 @@ from pydicom import Dataset, dcmread, uid
 
 from service.app import create_app
 from store.keys import create_key
-from store.settings import Settings
-from store.store import Store
+from testkit.databases import on_new_database
 from testkit.made_dicom import file_bytes, jpeg_dataset, photograph_dataset, related
 from testkit.made_files import retina
 from testkit.programs import wait_until
@@ -22,17 +21,20 @@ STUDIES = "/dicomweb/studies"
 pytestmark = pytest.mark.filterwarnings("ignore:::pydicom[.].*")
 
 
-@pytest.fixture
-def api(tmp_path):
+@pytest.fixture(scope="module")
+def small_api(tmp_path_factory):
     """The API alone, with small limits."""
-    settings = Settings(data_dir=tmp_path, max_upload_bytes=40_000, max_pixels=10_000, max_queued_jobs=20)
-    store = Store(settings)
-    store.database.migrate()
-    with store.database.write() as connection:
-        key = create_key(connection, "clinic")
-    store.database.close()
-    with TestClient(create_app(settings), headers={"Authorization": f"Bearer {key}"}) as client:
+    limits = {"max_upload_bytes": 40_000, "max_pixels": 10_000, "max_queued_jobs": 20}
+    with TestClient(create_app(on_new_database(tmp_path_factory.mktemp("stow"), **limits))) as client:
         yield client
+
+
+@pytest.fixture
+def api(small_api, clinic):
+    """With the key of a new clinic."""
+    with small_api.app.state.shared.store.database.write() as connection:
+        small_api.headers["Authorization"] = f"Bearer {create_key(connection, clinic)}"
+    return small_api
 
 
 def photograph(**attributes):
@@ -118,10 +120,13 @@ def test_another_frame_beside_a_known_one_is_not_lost(api):
     assert sorted(job["input"]["frame_index"] for job in jobs(api)) == [0, 1, 1]
 
 
-def test_an_instance_whose_job_is_being_deleted_gets_a_new_one(api, tmp_path):
+def test_an_instance_whose_job_is_being_deleted_gets_a_new_one(api):
     dataset = jpeg_dataset(PIXELS)
+    folder = api.app.state.shared.store.settings.data_dir
+    earlier = set(folder.rglob("original"))
     api.post(STUDIES, **related(file_bytes(dataset)))
-    next(tmp_path.rglob("original")).unlink()
+    (upload,) = set(folder.rglob("original")) - earlier
+    upload.unlink()
     dataset.PatientID = "CORRECTED"
     assert outcome(api.post(STUDIES, **related(file_bytes(dataset)))) == (200, 1, [])
     assert len(jobs(api)) == 2
