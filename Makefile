@@ -2,7 +2,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
-PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
+# In the order of their names. The default order leaves the longest files, which have few tests, for last.
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 # The tests start the program many times, and each start would compile it anew.
 unexport PYTHONDONTWRITEBYTECODE
 

@@ -28,11 +28,13 @@ def listening():
             request = SimpleNamespace(path=self.path, headers=dict(self.headers), body=content)
             listener.requests.append(request)
             status, body, headers = listener.answer(request)
-            self.send_response(status)
-            for name, value in {"Content-Length": len(body), **headers}.items():
-                self.send_header(name, value)
-            self.end_headers()
-            self.wfile.write(body)
+            # The caller may have timed out or been killed.
+            with suppress(ConnectionError):
+                self.send_response(status)
+                for name, value in {"Content-Length": len(body), **headers}.items():
+                    self.send_header(name, value)
+                self.end_headers()
+                self.wfile.write(body)
 
         do_GET = do_POST = handle_any  # noqa: N815
 
