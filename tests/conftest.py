@@ -15,9 +15,10 @@ os.environ |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_
 hypothesis.settings.load_profile("ci")
 
 # What only `make test-all` runs, besides the tests that are marked by hand.
-_SLOW_FIXTURES = {"postgres", "redis", "s3", "fhir", "follow", "with_toy_analysis", "new_page", "driver"}
+_SLOW_FIXTURES = {"postgres", "redis", "s3", "fhir", "follow", "with_toy_analysis"}
 _SLOW_PARAMETERS = {"postgresql", "production", "s3"}
 _SLOW_PATHS = (
+    "tests/console/",
     "tests/releases/test_0_1_0.py",
     "tests/service/test_faults.py",
     "tests/service/test_orthanc.py",
@@ -25,7 +26,12 @@ _SLOW_PATHS = (
     "tests/training/",
 )
 # So that `make test` still tries the console and the manual.
-_NEVER_SLOW = ("tests/console/test_main_paths.py", "tests/test_manual.py::test_the_readme")
+_NEVER_SLOW = (
+    "tests/console/test_files.py",
+    "tests/console/test_main_paths.py",
+    "tests/console/test_languages.py::test_every_sentence",
+    "tests/test_manual.py::test_the_readme",
+)
 
 
 @pytest.hookimpl(tryfirst=True)
