@@ -3,6 +3,8 @@
 import importlib
 import sys
 
+from benchmarks.accuracy.checks import checked
+
 SUBJECTS = (
     "visits",
     "diseases",
@@ -22,4 +24,4 @@ SUBJECTS = (
 )
 
 for subject in sys.argv[1:] or SUBJECTS:
-    print(importlib.import_module(f"benchmarks.accuracy.{subject}").report(), end="\n\n", flush=True)
+    print(checked(importlib.import_module(f"benchmarks.accuracy.{subject}").report), end="\n\n", flush=True)

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from benchmarks.accuracy import figures
+from benchmarks.accuracy.checks import samples
 from benchmarks.accuracy.running import analyse, analyse_pixels, verdict_of
 from core.analyses.anatomy.result import Anatomy
 from core.analyses.quality.analysis import METHOD
@@ -13,7 +14,7 @@ from core.pipeline.options import Options
 from core.pipeline.result import Result
 from core.screening.scoring import pixel_scores
 from core.values import Array, Point
-from training.common.datasets import Sample, samples
+from training.common.datasets import Sample
 from training.common.field_crops import field_crops
 from training.disc.__main__ import DISC_DATASETS
 

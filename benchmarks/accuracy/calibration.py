@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from benchmarks.accuracy.checks import samples
 from benchmarks.accuracy.figures import table
 from benchmarks.accuracy.running import screened
 from core.errors import AnalysisError
@@ -9,7 +10,7 @@ from core.pipeline.triage import Outcome
 from core.pipeline.triage_rule import routine_below
 from core.screening.calibration.cases import Case
 from core.screening.calibration.limit import fit_limit
-from training.common.datasets import Sample, samples
+from training.common.datasets import Sample
 
 _SETS, _HALVES = ("odir_full", "eyepacs", "deepdrid", "idrid_graded"), 200
 

@@ -5,13 +5,15 @@ from itertools import combinations
 
 import numpy as np
 
+from benchmarks.accuracy.checks import samples
 from benchmarks.accuracy.figures import share, table
 from benchmarks.accuracy.running import analyse
+from benchmarks.speed.measures import require
 from core.pipeline.options import Options
 from core.screening.comparison.comparable import Comparable
 from core.screening.comparison.comparing import compare_prepared
 from core.screening.comparison.result import ComparisonResult
-from training.common.datasets import Sample, samples
+from training.common.datasets import Sample
 
 _OPTIONS = Options(analyses=("quality", "vessels", "exudates", "drusen"))
 _OTHER_PAIRS = 500
@@ -38,6 +40,7 @@ def report() -> str:
     others = list(filter(accepted, pairs(patient=False, eye=True)))
     others = [others[index] for index in np.random.default_rng(0).permutation(len(others))[:_OTHER_PAIRS]]
     good = run(list(filter(accepted, repeats)))
+    require(good and others, "there are no accepted pairs to compare")
     groups = (
         ("Repeats of one eye, both accepted", good),
         ("Repeats, one or both told to retake", run([pair for pair in repeats if not accepted(pair)])),

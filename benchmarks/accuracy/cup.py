@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from benchmarks.accuracy.checks import samples
 from benchmarks.accuracy.figures import auc, interval, mean, share, table
 from benchmarks.accuracy.running import analyse, screened
 from core.analyses.cup.shapes import Shapes
 from core.pipeline.options import Options
 from core.pipeline.result import Result
 from core.screening.scoring import pixel_scores
-from training.common.datasets import Sample, in_parallel, samples
+from training.common.datasets import Sample, in_parallel
 
 Row = tuple[str, object, str]
 

@@ -4,11 +4,12 @@ from collections import defaultdict
 
 import numpy as np
 
+from benchmarks.accuracy.checks import samples
 from benchmarks.accuracy.figures import share, table
 from benchmarks.accuracy.running import screened
 from core.analyses.conditions.catalogue import CONDITIONS
 from core.values import Array
-from training.common.datasets import Sample, samples
+from training.common.datasets import Sample
 from training.photograph.labels import conditions, diagnosis, grade_range, healthy, need
 
 _SETS = ("jsiec", "rfmid2", "toxoplasmosis", "odir_full")

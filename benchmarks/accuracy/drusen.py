@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from benchmarks.accuracy.checks import samples
 from benchmarks.accuracy.figures import auc, interval, share, table
 from benchmarks.accuracy.running import analyse, answer_of, probability_of, screened
 from core.analyses.lesions.drusen import enhancement
@@ -12,7 +13,7 @@ from core.imaging.frame import WORKING_SIDE_PX
 from core.imaging.stored import INSIDE
 from core.pipeline.options import Options
 from core.values import Array
-from training.common.datasets import Sample, samples
+from training.common.datasets import Sample
 
 _NEARBY = np.ones((61, 61), np.uint8)
 _CHANNELS = (

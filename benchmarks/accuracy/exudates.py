@@ -3,6 +3,7 @@
 import numpy as np
 
 from benchmarks.accuracy import outlines
+from benchmarks.accuracy.checks import samples
 from benchmarks.accuracy.figures import auc, interval, share, table
 from benchmarks.accuracy.running import analyse, answer_of, probability_of, screened
 from core.analyses.lesions.exudates.analysis import ANALYSIS
@@ -14,7 +15,7 @@ from core.pipeline.analysed import AnalysedPhotograph
 from core.pipeline.options import Options
 from core.pipeline.running import assess, scene_of
 from core.values import Array
-from training.common.datasets import Sample, samples
+from training.common.datasets import Sample
 
 _PAPER_LESIONS = {"flann": "91.7%; 90%", "mlp": "91.7%; 88%", "rbf": "88%; 89%"}
 _PAPER_PHOTOGRAPHS = {"flann": "99%; 89%", "mlp": "99%; 89%", "rbf": "97.6%; 90%"}

@@ -1,9 +1,10 @@
 """What healthy photographs come back with, and whether one bright lesion is taken for the other."""
 
+from benchmarks.accuracy.checks import samples
 from benchmarks.accuracy.figures import table
 from benchmarks.accuracy.running import answer_of, screened, tally
 from core.pipeline.triage import LEVELS
-from training.common.datasets import Sample, samples
+from training.common.datasets import Sample
 
 
 def report() -> str:

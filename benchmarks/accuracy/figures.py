@@ -6,20 +6,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
+from benchmarks.speed.measures import require
 from core.values import Array
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = [header, ["---"] * len(header), *rows]
+    require(len(lines) > 2, f"the table of {header} has no rows")
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
 
 
 def interval(statistic: Callable[..., float], *columns: ArrayLike, digits: int = 3) -> str:
     """A statistic of paired columns, with its percentile bootstrap interval over their rows."""
-    arrays = [np.asarray(column) for column in columns]
+    arrays = [_known(column) for column in columns]
+    require(np.isfinite(value := statistic(*arrays)), f"a figure of {len(arrays[0])} values is {value}")
     draws = np.random.default_rng(0).integers(len(arrays[0]), size=(1000, len(arrays[0])))
     low, high = np.nanpercentile([statistic(*(array[rows] for array in arrays)) for rows in draws], (2.5, 97.5))
-    return f"{statistic(*arrays):.{digits}f} ({low:.{digits}f}-{high:.{digits}f})"
+    return f"{value:.{digits}f} ({low:.{digits}f}-{high:.{digits}f})"
 
 
 def mean(values: ArrayLike, digits: int = 3) -> str:
@@ -28,9 +31,17 @@ def mean(values: ArrayLike, digits: int = 3) -> str:
 
 def share(hits: ArrayLike) -> str:
     """The share of true values, with its count and Wilson interval."""
-    count, total = int(np.sum(hits)), int(np.size(hits))
+    count, total = int(np.sum(_known(hits))), int(np.size(hits))
     low, high = stats.binomtest(count, total).proportion_ci(method="wilson")
     return f"{count / total:.1%} ({100 * low:.1f}-{100 * high:.1f}), {count}/{total}"
+
+
+def _known(values: ArrayLike) -> Array:
+    """A report has to say what it makes of a null, and so must replace it or leave it out itself."""
+    array = np.asarray(values)
+    require(array.size, "a figure has no values")
+    require(array.dtype.kind == "U" or np.isfinite(array.astype(float)).all(), "a figure rests on nulls")
+    return array
 
 
 def auc(truth: ArrayLike, scores: ArrayLike) -> float:

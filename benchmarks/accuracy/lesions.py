@@ -3,11 +3,12 @@
 import numpy as np
 
 from benchmarks.accuracy import outlines
+from benchmarks.accuracy.checks import samples
 from benchmarks.accuracy.figures import table
 from benchmarks.accuracy.running import analyse, answer_of, screened, tally
 from core.analyses.evidence.lesion_maps import LESIONS
 from core.pipeline.options import Options
-from training.common.datasets import Sample, in_parallel, samples
+from training.common.datasets import Sample, in_parallel
 
 _WINNERS = ("0.885", "0.68", "0.50", "0.70")
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
+from benchmarks.accuracy.checks import changed, samples
 from benchmarks.accuracy.figures import auc, interval, kappa, share, table
 from benchmarks.accuracy.running import analyse_pixels, verdict_of
 from benchmarks.accuracy.unseen_pictures import in_aperture, in_orange, unseen_pictures
@@ -16,7 +17,7 @@ from core.pipeline.options import Options
 from core.pipeline.result import Result
 from core.values import Array
 from training.common.augmentation import red_free
-from training.common.datasets import Sample, samples
+from training.common.datasets import Sample
 from training.common.degradations import degrade
 from training.quality import non_fundus
 
@@ -95,7 +96,7 @@ def _other_cameras() -> list[Row]:
         ),
         (
             "Green channel alone accepted, four cameras",
-            share(_accepted([_assess(red_free(_pixels(sample))) for sample in colourless])),
+            share(_accepted([_assess(changed(rgb, red_free(rgb))) for rgb in map(_pixels, colourless)])),
             "",
         ),
     ]
@@ -106,7 +107,7 @@ def _steadiness(chosen: list[Sample]) -> list[Row]:
     before = np.array([_assess(rgb).quality.score for rgb in pictures])
     rows = []
     for name, change in _CHANGES.items():
-        moved = np.abs([_assess(change(rgb)).quality.score for rgb in pictures] - before)
+        moved = np.abs([_assess(changed(rgb, change(rgb))).quality.score for rgb in pictures] - before)
         figure = interval(lambda values: np.percentile(values, 95), moved, digits=2)
         rows.append((f"Change in `score` on {name}, 95th percentile of {len(moved)}", figure, ""))
     return rows
@@ -117,7 +118,7 @@ def _ladders(chosen: list[Sample]) -> list[Row]:
     before = [_assess(rgb).quality.score for rgb in pictures]
     rows = []
     for name, worsen in _LADDERS.items():
-        after = [[_assess(worsen(rgb, step)).quality.score for step in range(1, 5)] for rgb in pictures]
+        after = [[_assess(changed(rgb, worsen(rgb, step))).quality.score for step in range(1, 5)] for rgb in pictures]
         rises = np.diff(np.column_stack([before, after]))
         largest = f"; by {rises.max():.1f} at most" if rises.max() > 0 else ""
         rows.append((f"Steps of stronger {name} that raise `score`", share(rises > 0) + largest, ""))
@@ -144,7 +145,8 @@ def _refusals() -> list[Row]:
 
 def _reason(fault: Fault, frames: list[Frame]) -> tuple[str, str, str]:
     rng = np.random.default_rng(2**20)
-    found = [_assess(degrade(rng, frame.rgb, fault, 0.75).rgb * frame.mask[..., None]) for frame in frames]
+    damaged = [(frame, degrade(rng, frame.rgb, fault, 0.75).rgb) for frame in frames]
+    found = [_assess(changed(frame.rgb * frame.mask[..., None], rgb * frame.mask[..., None])) for frame, rgb in damaged]
     named = [[reason.code for reason in result.quality.reasons[:1]] == [fault] for result in found]
     return f"`{fault}`", share(~_accepted(found)), share(named)
 

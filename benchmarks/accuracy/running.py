@@ -1,11 +1,14 @@
 """Runs the shipped pipeline as a job does."""
 
 import tempfile
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import cv2
 
+from benchmarks.accuracy.checks import counted
+from benchmarks.speed.measures import require
 from core.analyses.conditions.result import Condition
 from core.analyses.evidence.lesion_maps import LESIONS
 from core.analyses.lesions.result import LesionSection
@@ -20,7 +23,7 @@ from training.common.datasets import Sample, in_parallel
 
 
 def analyse(path: Path, options: Options) -> AnalysedPhotograph:
-    findings = running.analyse(path, options)
+    findings = counted(path, running.analyse(path, options))
     return AnalysedPhotograph(lambda: path, options, findings.result, findings.files)
 
 
@@ -51,9 +54,13 @@ def tally(answers: list[bool | None]) -> str:
 
 def screened(photographs: list[Sample], *more: str) -> list[Result]:
     """With the lesions, the cup and all that triage reads. Subjects share the results."""
-    return in_parallel(lambda sample: _screened(sample.path, more), photographs)
+    require(photographs, "there are no photographs to screen")
+    return in_parallel(lambda sample: counted(sample.path, _screened(sample.path, more)).result, photographs)
 
 
 @cache
-def _screened(path: Path, more: tuple[str, ...]) -> Result:
-    return running.analyse(path, Options(analyses=tuple({*LESIONS, *SCREENING_ANALYSES, "cup", *more}))).result
+def _screened(path: Path, more: tuple[str, ...]) -> running.ResultWithFiles:
+    findings = running.analyse(path, Options(analyses=tuple({*LESIONS, *SCREENING_ANALYSES, "cup", *more})))
+    # A missing triage would count as not routine, which flatters the figures of missed disease.
+    require(findings.result.triage, f"{path} has no triage")
+    return replace(findings, files={})

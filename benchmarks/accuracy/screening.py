@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
+from benchmarks.accuracy.checks import samples
 from benchmarks.accuracy.figures import auc, interval, kappa, share, table
 from benchmarks.accuracy.running import probability_of, screened
 from core.pipeline.result import Result
 from core.pipeline.triage import LEVELS
 from core.values import Array
-from training.common.datasets import Sample, samples
+from training.common.datasets import Sample
 
 _SETS = ("odir_full", "eyepacs", "idrid_graded")
 _CONDITIONS = ("glaucoma", "macular_degeneration", "cataract", "myopia", "abnormal")

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 from skimage.color import deltaE_ciede2000, rgb2lab
 
+from benchmarks.accuracy.checks import samples
 from benchmarks.accuracy.figures import mean, share, table
 from benchmarks.accuracy.running import analyse
 from core.analyses.spectral import metrics
@@ -21,7 +22,7 @@ from core.exports.catalogue import artifacts_of
 from core.imaging.frame import upload_mask
 from core.pipeline.options import Options
 from core.values import Array
-from training.common.datasets import DATA, in_parallel, samples
+from training.common.datasets import DATA, in_parallel
 from training.spectral.simulation import simulate_eye
 
 _SPECTRA = DATA / "spectral"

@@ -9,7 +9,9 @@ import cv2
 import numpy as np
 
 from benchmarks.accuracy import figures
+from benchmarks.accuracy.checks import changed, samples
 from benchmarks.accuracy.running import analyse, analyse_pixels
+from benchmarks.speed.measures import require
 from core.analyses.vasculature.finding import measure_in
 from core.imaging.decoding import decode
 from core.imaging.frame import to_layer
@@ -20,7 +22,7 @@ from core.pipeline.running import ResultWithFiles, scene_of
 from core.screening.scoring import pixel_scores
 from core.values import Array
 from testkit import drawn_vessels as shapes
-from training.common.datasets import Sample, Split, in_parallel, samples, spread
+from training.common.datasets import Sample, Split, in_parallel, spread
 
 OPTIONS = Options(analyses=("vasculature",))
 _STEADY = ("avr", "crae_um", "crve_um", "arteries.tortuosity", "veins.tortuosity", "arteries.fractal_dimension")
@@ -66,7 +68,9 @@ def _figure(source: AnalysedPhotograph, name: str) -> Any:
 
 def _known(pairs: Sequence[tuple[Any, Any]]) -> Array:
     """The firsts and the seconds of the pairs that have both."""
-    return np.array([pair for pair in pairs if None not in pair]).T
+    known = [pair for pair in pairs if None not in pair]
+    require(known, f"none of {len(pairs)} pairs was measured twice")
+    return np.array(known).T
 
 
 def _dice(dataset: str, split: Split) -> tuple[object, ...]:
@@ -104,6 +108,7 @@ def _doubtful(split: Split) -> Iterator[tuple[object, ...]]:
     ):
         reasons = [_figure(source, "reason.code") for source in in_parallel(_source, chosen) if _figure(source, "ring")]
         measurable = [reason for reason in reasons if reason != "ring_unseen"]
+        require(measurable, f"no ring was measured in {len(chosen)} photographs")
         yield f"`{chosen[0].dataset}`", eyes, f"{measurable.count('doubtful_labels')} of {len(measurable)}"
 
 
@@ -144,7 +149,7 @@ _ALTERATIONS: dict[str, Callable[[Array], Array]] = {
 def _steadiness(split: Split) -> Iterator[tuple[object, ...]]:
     def altered(sample: Sample) -> list[AnalysedPhotograph]:
         rgb = decode(sample.path).pixels
-        return [analyse_pixels(alter(rgb), OPTIONS) for alter in _ALTERATIONS.values()]
+        return [analyse_pixels(changed(rgb, alter(rgb)), OPTIONS) for alter in _ALTERATIONS.values()]
 
     chosen = [each for name, most in _MOST_ALTERED.items() for each in spread(samples(name, split), most)]
     accepted = [sample for sample in chosen if _source(sample).result.quality.verdict == "accept"]

@@ -3,13 +3,14 @@
 import numpy as np
 
 from benchmarks.accuracy import figures
+from benchmarks.accuracy.checks import changed, samples
 from benchmarks.accuracy.running import analyse, analyse_pixels
 from core.analyses.vessels.analysis import METHOD
 from core.imaging.decoding import decode
 from core.pipeline.options import Options
 from core.screening.scoring import PixelScores, pixel_scores
 from core.values import Array
-from training.common.datasets import Sample, in_parallel, samples
+from training.common.datasets import Sample, in_parallel
 
 _DATASETS = ("drive", "chase", "hrf")
 _ROUGH_DATASETS = ("aria", "orvs")
@@ -52,8 +53,10 @@ def _row(method: str, dataset: str) -> tuple[object, ...]:
 
 def _noisy_accuracy(sigma: float) -> str:
     rng, accuracies = np.random.default_rng(0), []
+    options = Options(analyses=("vessels",), vessel_method="fcm")
     for sample in samples("drive", "test"):
-        noisy = np.clip(np.round(rng.normal(decode(sample.path).pixels, sigma)), 0, 255).astype(np.uint8)
-        source = analyse_pixels(noisy, Options(analyses=("vessels",), vessel_method="fcm"))
+        rgb = decode(sample.path).pixels
+        noisy = np.clip(np.round(rng.normal(rgb, sigma)), 0, 255).astype(np.uint8)
+        source = analyse_pixels(changed(rgb, noisy) if sigma else rgb, options)
         accuracies.append(_scores(sample, source.mask("vessels"), whole_frame=True).accuracy or 0)
     return figures.mean(accuracies)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from benchmarks.accuracy.checks import samples
 from benchmarks.accuracy.figures import interval, kappa, share, table
 from benchmarks.accuracy.running import screened
 from core.pipeline.options import Options
@@ -12,7 +13,7 @@ from core.pipeline.triage import LEVELS
 from core.screening.exams.result import ExamResult
 from core.screening.exams.sorting import ExamJob
 from core.screening.exams.summary import summarise
-from training.common.datasets import Sample, samples
+from training.common.datasets import Sample
 from training.decisions.visits import VISIT_SETS, eye_of, is_diseased
 from training.photograph.labels import grade_range
 
