@@ -129,7 +129,8 @@ def _same_report(visit: Visit, later: Record) -> bool:
 
 
 def _as_issued(connection: sa.Connection, issued: DeliveryInput) -> tuple[Visit, Review, Seen] | None:
-    if (exam := get_record(connection, str(issued.exam_id))) is None:
+    exam = get_record(connection, str(issued.exam_id))
+    if exam is None or exam.patient_id != issued.patient_id:
         return None
     visit = _for_target(connection, read_visit(connection, exam), issued)
     review = next((each for each in visit.reviews if each.id == issued.review_id), None)

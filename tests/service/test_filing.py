@@ -171,6 +171,17 @@ def test_only_a_warning_that_is_new_since_the_signature_stops_a_waiting_report(p
     assert received(programme, receiver) == [("P-1", "F", "URGENT")]
 
 
+def test_a_report_that_was_signed_for_no_patient_is_not_filed_under_a_later_one(programme, receiver):
+    exam = programme.exam()
+    programme.sign(exam, "urgent")
+    assert received(programme, receiver) == []
+    (failed,) = programme.patch(exam, patient="P-1")["deliveries"]
+    programme.post(f"{address(failed)}/retry")
+    assert received(programme, receiver) == []
+    programme.sign(exam, "urgent")
+    assert received(programme, receiver) == [("P-1", "F", "URGENT")]
+
+
 def test_what_never_went_out_is_not_withdrawn_and_a_visit_needs_a_patient(programme, receiver):
     refiled, deleted, nobodys = programme.exam(patient="P-1"), programme.exam(patient="P-2"), programme.exam()
     for exam in (refiled, deleted, nobodys):
