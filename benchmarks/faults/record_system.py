@@ -47,6 +47,11 @@ def record_system_away(deployment: Deployment, fhir: FhirServer, *, visits: int,
     with listening() as gate:
         client = deployment.api.client(clinic, record_url=gate.url, identifier_system=system)
         seen = [_Visit(visit(client, f"P-{number}"), f"P-{number}") for number in range(visits)]
+        # Some reports are on file before the trouble begins, so that there are some to withdraw.
+        gate.answer = pass_on
+        for each in seen[::2]:
+            _sign_anew(client, each, chance)
+        await_deliveries(client)
         for turn, answer in enumerate(islice(cycle([pass_on, refuse, lose_the_answer, pass_on]), turns)):
             gate.answer, requests_before = answer, len(gate.requests)
             for each in chance.sample(seen, visits // 2):
