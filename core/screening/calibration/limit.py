@@ -73,9 +73,10 @@ def fit_limit(cases: Sequence[Case], *, shipped: float, bound: float | None = No
         limit = limits[bisect_right(missed, bound, key=lambda each: bound_on_misses(each, worth))]
     else:
         fewest, most = max(0, math.floor(RAISED_TO * (worth + 1)) - 1), math.floor(LOWERED_TO * worth)
-        limit = float(np.clip(shipped, *(limits[bisect_right(missed, each)] for each in (fewest, most))))
+        low, high = (limits[bisect_right(missed, each)] for each in (fewest, most))
+        limit = min(max(shipped, low), high)
         now = sum(weight for score, weight in at_risk if score < shipped)
-        bound = bound_on_misses(float(np.clip(now, fewest, most)), worth)
+        bound = bound_on_misses(min(max(now, fewest), most), worth)
     urgent = min((case.score or 0 for case in diseased if case.movable and case.outcome == "urgent"), default=limit)
     return Fit(min(limit, urgent, 1), bound, held_by_urgent=urgent < limit)
 
