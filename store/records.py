@@ -14,7 +14,7 @@ from typing import Any, Literal, Self
 import sqlalchemy as sa
 from pydantic import BaseModel
 
-from store.database import lock_clinic
+from store.database import lock_clinic, locks_held
 from store.errors import RefusedError
 from store.patients import Identity
 from store.tables import records
@@ -137,6 +137,7 @@ def folder_of(record_id: str) -> str:
 
 RECORD_COLUMNS = [sa.cast(column, sa.Text) if column is records.c.result else column for column in records.c]
 _BY_ID = sa.select(*RECORD_COLUMNS).where(records.c.id == sa.bindparam("id"))
+_BY_ID_LOCKED = _BY_ID.with_for_update()
 _CLINIC = sa.select(records.c.clinic).where(records.c.id == sa.bindparam("id"))
 _REVISIONS = sa.select(records.c.id, records.c.revision).where(records.c.id.in_(sa.bindparam("ids", expanding=True)))
 _BY_IDS = sa.select(*RECORD_COLUMNS).where(records.c.id.in_(sa.bindparam("ids", expanding=True)))
@@ -150,10 +151,9 @@ _SELECTIVE = ("photograph_id", "parent_id", "sop_instance_uid", "study_instance_
 
 def get_record(connection: sa.Connection, record_id: str, *, lock: bool = False) -> Record | None:
     """With `lock`, nobody else can change it, or any other of its clinic's, until the transaction ends."""
-    row = connection.execute(_BY_ID, {"id": record_id}).first()
-    if row and lock and connection.dialect.name != "sqlite":
-        lock_clinic(connection, row.clinic)
-        row = connection.execute(_BY_ID.with_for_update(), {"id": record_id}).first()
+    if lock:
+        lock_clinic_of(connection, record_id)
+    row = connection.execute(_BY_ID_LOCKED if lock else _BY_ID, {"id": record_id}).first()
     return Record.of(row) if row else None
 
 
@@ -164,8 +164,11 @@ def get_records(connection: sa.Connection, record_ids: Sequence[str]) -> list[Re
 
 
 def lock_clinic_of(connection: sa.Connection, record_id: str) -> None:
-    if connection.dialect.name != "sqlite" and (clinic := connection.scalar(_CLINIC, {"id": record_id})):
+    if connection.dialect.name == "sqlite" or ("record", record_id) in (held := locks_held(connection)):
+        return
+    if clinic := connection.scalar(_CLINIC, {"id": record_id}):
         lock_clinic(connection, clinic)
+        held.add(("record", record_id))
 
 
 def require_record(

@@ -185,17 +185,20 @@ class Resource(Generic[V]):
         until: Until,
         headers: dict[str, str],
     ) -> tuple[Record, str]:
-        def look(connection: sa.Connection) -> tuple[Record, str]:
-            record = caller.require(connection, self.kind, record_id)
-            return record, self.view.render_all(connection, [record], caller.key)[0]
-
         if wait_s := seconds_to_wait(prefer):
             headers["Preference-Applied"] = f"wait={wait_s}"
         watcher, deadline = caller.shared.watcher, time.monotonic() + wait_s
+
+        def look(connection: sa.Connection) -> tuple[Record, str | None]:
+            """The reply is made only once the wait is over."""
+            record = caller.require(connection, self.kind, record_id)
+            waits = time.monotonic() < deadline and not (
+                record.ended or watcher.closed or (until and self._has_reached(record, until))
+            )
+            return record, None if waits else self.view.render_all(connection, [record], caller.key)[0]
+
         record, content = await caller.shared.reader.query(look)
-        while time.monotonic() < deadline and not (
-            record.ended or watcher.closed or (until and self._has_reached(record, until))
-        ):
+        while content is None:
             await watcher.changed(record, deadline - time.monotonic())
             record, content = await caller.shared.reader.query(look)
         if not record.ended:
