@@ -2,7 +2,7 @@
 
 import csv
 from functools import cache
-from itertools import count
+from itertools import count, product
 
 import cv2
 import numpy as np
@@ -15,6 +15,7 @@ from testkit.made_retinas import SIDE, photographed
 from training.common.datasets import Sample
 
 _SIDE_PX = 512
+_retina = cache(retina)
 _LESIONS = ("exudates", "haemorrhages", "microaneurysms", "cotton_wool")
 _ODIR = dict.fromkeys(("dr_grade", "glaucoma", "macular_degeneration", "cataract", "myopia", "normal"), "0") | {
     "has_drusen": ""
@@ -55,6 +56,8 @@ _SETS = {
     "toxoplasmosis": (_DIAGNOSES, ()),
     "rfmid2": ([{"findings": "WNL"}], ()),
 }
+# Cross-validation and clustering need this many.
+_REPEATS = {"eyeq": 5, "eyepacs": 3, "idrid_lesions": 4, "odir_full": 2}
 _ABSORBERS = {"haemoglobin_prahl": 3e4, "lens_cie2006_components": 0.2, "macular_pigment_stockman": 0.3}
 
 
@@ -63,10 +66,11 @@ def write_datasets(folder):
     rng, numbers = np.random.default_rng(0), map(str, count())
     for name, (kinds, masks) in _SETS.items():
         rows = []
-        for labels in kinds:
-            for held_out in (False, True):
-                patient = next(each for each in numbers if Sample(name, {"patient": each}).held_out == held_out)
-                rows.append(_photograph(folder / name, patient, labels, masks, rng.uniform(-12, 12)))
+        for labels, held_out in product(kinds * _REPEATS.get(name, 1), (False, True)):
+            patient = next(each for each in numbers if Sample(name, {"patient": each}).held_out == held_out)
+            for eye in ("left", "right") if name == "odir_full" else ("left",):
+                row = _photograph(folder / name, f"{patient}_{eye}", labels, masks, rng.uniform(-12, 12))
+                rows.append(row | {"patient": patient, "eye": eye})
         # Turned so far that it is no copy of another.
         rows.append(_photograph(folder / name, "test", kinds[0], masks, 90) | {"split": "test"})
         with (folder / name / "labels.csv").open("w", newline="") as file:
@@ -79,24 +83,24 @@ def write_datasets(folder):
         (folder / f"spectral/absorbers/{name}.csv").write_text(table)
 
 
-def _photograph(folder, patient, labels, masks, turn_deg):
+def _photograph(folder, stem, labels, masks, turn_deg):
     rgb, matrix = photographed(
-        bleeding_retina()[0] if "lesions" in labels else retina(), turn_deg=turn_deg, side=_SIDE_PX
+        bleeding_retina()[0] if "lesions" in labels else _retina(), turn_deg=turn_deg, side=_SIDE_PX
     )
     if labels.get("quality") == "reject":
         rgb = cv2.GaussianBlur(rgb, (0, 0), 5)
     for label in ("images", *masks):
         (folder / label).mkdir(parents=True, exist_ok=True)
-    Image.fromarray(rgb).save(folder / f"images/{patient}.png", compress_level=1)
+    Image.fromarray(rgb).save(folder / f"images/{stem}.png", compress_level=1)
     for label in masks:
         mask = cv2.warpAffine(_masks()[label], matrix, rgb.shape[:2], flags=cv2.INTER_NEAREST)
-        cv2.imwrite(str(folder / label / f"{patient}.png"), mask)
+        cv2.imwrite(str(folder / label / f"{stem}.png"), mask)
     places = {
         f"{name}_{axis}": f"{value:.1f}"
         for name, point in (("disc", DISC), ("fovea", FOVEA))
         for axis, value in zip("xy", matrix @ (*point, 1), strict=True)
     }
-    return {"image": f"{patient}.png", "split": "train", "patient": patient, "eye": "left"} | places | labels
+    return {"image": f"{stem}.png", "split": "train", "patient": stem, "eye": "left"} | places | labels
 
 
 @cache

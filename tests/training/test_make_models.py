@@ -19,6 +19,7 @@ pytest.importorskip("torch", reason="needs the training extra")
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
+# The made-up data are for every recipe, but each network adds half a minute.
 TRIED = ("spectral", "disc", "vessels", "lesions")
 
 
