@@ -17,6 +17,7 @@ from core.values import Array
 _MAX_SIDE_PX = 2048
 _DECODERS = 2
 _RING_COLOUR = (215, 215, 215)
+_DASH_DEG = 6
 
 
 def viewing_side(max_side: int | None) -> int:
@@ -62,9 +63,12 @@ def _draw_layer(picture: Array, inside: Array, layer: Layer, stroke: int) -> Non
 
 
 def _mark_ring(picture: Array, ring: Ring, zoom: float, stroke: int) -> None:
+    """Dashed, so that it is not taken for the outline of something found."""
     centre = round(zoom * ring.x), round(zoom * ring.y)
     for radius_px in (ring.inner_radius_px, ring.outer_radius_px):
-        cv2.circle(picture, centre, round(zoom * radius_px), _RING_COLOUR, stroke, cv2.LINE_AA)
+        axes = (round(zoom * radius_px),) * 2
+        for turn in range(0, 360, 2 * _DASH_DEG):
+            cv2.ellipse(picture, centre, axes, turn, -_DASH_DEG / 2, _DASH_DEG / 2, _RING_COLOUR, stroke, cv2.LINE_AA)
 
 
 def _mark_fovea(picture: Array, anatomy: Anatomy, zoom: float, stroke: int) -> None:

@@ -131,7 +131,7 @@ def test_other_disease_an_absent_eye_and_a_due_date_are_signed(grader, client):
     button(page, "Sign and go on").click()
     with page.expect_download() as started:
         button(announcements(page), "Download").click()
-    assert re.fullmatch(r"P-1 2024-06-15 \w+ .*report.pdf", started.value.suggested_filename)
+    assert started.value.suggested_filename == f"P-1 2024-06-15 {exam['id'][-6:]} report.pdf"
     (review,) = reviews_of(client, exam)
     assert (review["due_on"], review["eyes"]["right"]) == ("2030-01-02", None)
     assert review["eyes"]["left"]["findings"] == ["detachment"]

@@ -10,7 +10,7 @@ from core.analyses.quality.reasons import ADVICE
 from core.language import language
 from core.pipeline.triage_rule import SIGN_REASONS
 from service.console_messages import FOLDER, TAGS, messages_in
-from tests.console.driving import drop, grey_jpeg, sign_in, title
+from tests.console.driving import drop, from_menu, grey_jpeg, post_visit, sign_in, title
 from tests.console.messages import template
 
 
@@ -39,6 +39,16 @@ def test_a_spanish_browser_is_spoken_to_in_spanish_until_english_is_chosen(new_p
     banner = page.locator(".verdict")
     expect(banner).to_contain_text("Repetir" + language("es").advice("not_fundus", ""))
     expect(banner).to_contain_text("Se rechazaron 2 archivos.")
+    expect(page.locator(".file .failure")).to_have_text(["El archivo no es una imagen que se pueda leer."] * 2)
     assert page.evaluate("document.documentElement.lang") == "es"
     page.get_by_label("Idioma").select_option("en")
     expect(banner).to_contain_text("Retake" + ADVICE["not_fundus"])
+
+
+def test_a_refused_entry_is_named_in_spanish(new_page, client):
+    page, exam = sign_in(new_page(locale="es-MX"), client), post_visit(client, grey_jpeg(), patient="P-1")
+    page.goto(f"/#/exams/{exam['id']}")
+    from_menu(page, "Visita", "Corregir los datos")
+    page.get_by_label("Nombre").fill("Ruiz\x07")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text(re.compile(r"válido\. \(Nombre\)$"))

@@ -1,5 +1,7 @@
 """May the patient leave? The banner, and what is said of a visit that has been left."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -19,9 +21,11 @@ from tests.console.driving import (
     region,
     restate,
     right_jpeg,
+    sign,
     sign_in,
     stored_visits,
     title,
+    until,
     verdict,
 )
 
@@ -72,7 +76,8 @@ def test_an_urgent_triage_after_next_patient_is_announced_until_it_is_dismissed(
         expect(announcements(page)).to_contain_text("Earlier patient P-1: Keep the patient. This may be urgent.")
         page.reload()
     button(announcements(page), "Dismiss").click()
-    page.wait_for_function("JSON.parse(sessionStorage['fundusight-memory']).left.length === 0")
+    # Playwright's own wait for a function evaluates a string when it tries again, which the page's policy forbids.
+    until(page, lambda: page.evaluate("JSON.parse(sessionStorage['fundusight-memory']).left") == [])
     expect(announcements(page)).to_have_count(0)
 
 
@@ -123,3 +128,24 @@ def test_a_camera_sees_its_protocol_and_is_told_who_corrects_a_label(stranger, s
         button(page, "Add: Right eye, macula field").click()
     opened.value.set_files({"name": "left.jpg", "mimeType": "image/jpeg", "buffer": left_jpeg()})
     expect(verdict(page)).to_contain_text("ask a photographer or grader to correct it")
+
+
+def test_a_signed_visit_tells_its_outcome(page, client):
+    exam = post_visit(client, grey_jpeg(), patient="P-1")
+    page.goto(f"/#/exams/{exam['id']}")
+    from_menu(page, "Visit", "Add or move photographs")
+    for outcome, words in (
+        ("ungradable", "Keep the patientA grader could not grade the photographs."),
+        ("refer", "May leaveA grader has signed a referral."),
+        ("urgent", "Keep the patientA grader has signed this visit as urgent."),
+    ):
+        sign(client, exam, outcome)
+        expect(verdict(page)).to_contain_text(words)
+
+
+def test_unfinished_visits_are_found_on_every_page_of_the_day(page, client):
+    for patient in ("P-1", "P-2", "P-3"):
+        post_visit(client, grey_jpeg(), patient=patient)
+    page.route("**/v1/exams?*", lambda route: route.continue_(url=re.sub(r"limit=\d+", "limit=1", route.request.url)))
+    page.reload()
+    expect(page.get_by_role("list", name="Unfinished today").locator("strong")).to_have_text(["P-3", "P-2", "P-1"])

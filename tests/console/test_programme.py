@@ -110,6 +110,7 @@ def test_a_day_from_capture_through_arbitration_to_an_attended_referral(new_page
     expect(officer.locator(".page-head")).to_contain_text("Sample, N-1")
     with officer.expect_download() as started:
         button(officer, "Export").click()
+    assert started.value.suggested_filename == "N-1.zip"
     assert any(name.endswith(".pdf") for name in zipfile.ZipFile(started.value.path()).namelist())
 
 

@@ -9,9 +9,9 @@ const RETRY_AFTER_MS = [1000, 2000, 4000, 8000];
 
 export class ApiError extends Error {
   /** Takes an RFC 9457 problem. Status 0 means that no answer came. */
-  constructor({ status, code, detail, values = {}, request_id: requestId }) {
+  constructor({ status, code, detail, values = {}, errors, request_id: requestId }) {
     super(detail);
-    Object.assign(this, { status, code, values, requestId });
+    Object.assign(this, { status, code, values, errors, requestId });
   }
 
   /** Whether the same request may work later. */

@@ -2,7 +2,7 @@
 // The one thing that the photographer is told: take this shot, wait, let the patient leave, or keep them and do this.
 
 import { hasEnded } from "../api/requests.js";
-import { photographsOfEye, sortedIn } from "../api/visits.js";
+import { currentReview, photographsOfEye, sortedIn } from "../api/visits.js";
 import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { t, tn } from "../ui/language.js";
@@ -43,6 +43,13 @@ const ENDINGS = {
   },
   routine: { ...LEAVE, action: t("Nothing was found. A grader will confirm the result.") },
 };
+/** By the outcome that was signed. @type {Record<string, Instruction>} */
+const DECISIONS = {
+  urgent: { ...URGENT, action: t("A grader has signed this visit as urgent. Call a doctor now.") },
+  refer: { ...ENDINGS.refer, action: t("A grader has signed a referral. Check that the clinic can reach the patient.") },
+  ungradable: { ...KEEP, action: t("A grader could not grade the photographs. Take them again.") },
+  routine: { ...LEAVE, action: t("A grader has signed this visit as routine.") },
+};
 const UNSCREENED = { ...KEEP, action: t("The photographs could not be screened. Take them again, or ask a grader.") };
 const HIDDEN = {
   ...KEEP,
@@ -55,9 +62,28 @@ const HIDDEN = {
  */
 export function instructionFor(visit) {
   if (!visit.begun && !visit.latest.length) return null;
+  const decision = decisionOf(visit);
+  if (decision) return decision;
   const shot = poorShotOf(visit) ?? sendingOf(visit) ?? nextShotOf(visit);
   if (visit.level === "urgent") return { ...URGENT, about: shot?.holds ? `${shot.text}: ${shot.action}` : null };
   return shot ?? endingOf(visit);
+}
+
+/**
+ * What a grader has decided, unless a further photograph is on its way.
+ * @param {Visit} visit
+ */
+function decisionOf({ stored, awaited }) {
+  const review = stored && !awaited.length && currentReview(stored.exam);
+  if (!review) return null;
+  const decision = DECISIONS[review.outcome];
+  return decision.holds ? decision : (doubtOf(stored.exam) ?? decision);
+}
+
+/** @param {Exam} exam */
+function doubtOf({ patient_id: patientId, warnings }) {
+  if (!patientId) return { ...KEEP, action: t("This visit names no patient. Have its details corrected.") };
+  return warnings.length ? { ...KEEP, action: warningText(warnings[0]) } : null;
 }
 
 /** @param {Visit} visit */
@@ -99,8 +125,8 @@ function endingOf(visit) {
   /** @type {Exam} */
   const exam = visit.stored.exam;
   const about = lastShotsOf(visit);
-  if (!exam.patient_id) return { ...KEEP, action: t("This visit names no patient. Have its details corrected.") };
-  if (exam.warnings.length) return { ...KEEP, action: warningText(exam.warnings[0]) };
+  const doubt = doubtOf(exam);
+  if (doubt) return doubt;
   if (!exam.result?.triage && !hasEnded(exam)) return { ...WAIT, about: t("Analysing the photographs") };
   if (exam.triage_hidden) return HIDDEN;
   return { ...(ENDINGS[exam.standing.level ?? ""] ?? UNSCREENED), about };

@@ -15,7 +15,7 @@ import { t } from "../ui/language.js";
 import { problemBox } from "../ui/problems.js";
 import { present, screenSignal } from "../ui/screens.js";
 import { actionMenu, button, heading, labelled, menu, notice, select } from "../ui/widgets.js";
-import { personOf, protocolName, referenceOf, siteChoices, warningText } from "../ui/words.js";
+import { personOf, protocolName, referenceOf, siteChoices, siteOf, warningText } from "../ui/words.js";
 import { desk } from "./desk.js";
 import { dropZone } from "./drop-zone.js";
 import { eyesGrid } from "./eyes.js";
@@ -45,12 +45,7 @@ export function captureScreen(signal) {
     next.hidden = !begun && !visit.latest.length;
     intake.classList.toggle("compact", begun);
     redraw(title, [begun, visit.name.textContent], () => (begun ? visit.name : t("New visit")));
-    redraw(
-      subtitle,
-      exam,
-      () =>
-        exam && line(...personOf(exam), referenceOf(exam), moment(exam.taken_at), protocolName(exam.input.protocol)),
-    );
+    redraw(subtitle, exam, () => exam && aboutVisit(exam));
     const filing = [exam?.id, exam?.patient_id, exam?.input, exam?.version];
     redraw(corrections, filing, () => exam && correctionsOf(exam, onCorrected, refresh));
     redraw(warnings, exam?.warnings, (all) => all?.map((each) => notice("bad", warningText(each))));
@@ -118,6 +113,9 @@ export function captureScreen(signal) {
     ),
   );
 }
+
+const aboutVisit = (exam) =>
+  line(...personOf(exam), referenceOf(exam), moment(exam.taken_at), siteOf(exam), protocolName(exam.input.protocol));
 
 function detailsForm(visit, onChange) {
   const { details } = visit;

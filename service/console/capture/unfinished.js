@@ -3,7 +3,7 @@
 
 import { learnPatients } from "../api/patients.js";
 import { keepFresh } from "../api/polling.js";
-import { get } from "../api/requests.js";
+import { filled, get } from "../api/requests.js";
 import { h, redraw } from "../ui/dom.js";
 import { line, localDate, moment } from "../ui/format.js";
 import { t } from "../ui/language.js";
@@ -15,10 +15,27 @@ import { desk } from "./desk.js";
 /** @import { Exam } from "api" */
 
 const REST_MS = 10_000;
+const PAGE_SIZE = 50;
 
 /** @param {Exam} exam */
-const isUnfinished = ({ result, standing, created_at: opened }) =>
-  result?.verdict === "retake" && standing.stage !== "signed" && localDate(opened) === localDate(Date.now());
+const isUnfinished = ({ result, standing }) => result?.verdict === "retake" && standing.stage !== "signed";
+
+/**
+ * From the plain list, newest first, since a camera's key may not search.
+ * @param {AbortSignal} signal
+ */
+async function todaysVisits(signal) {
+  /** @type {Exam[]} */
+  const exams = [];
+  for (;;) {
+    const paging = new URLSearchParams(filled({ limit: PAGE_SIZE, starting_after: exams.at(-1)?.id }));
+    /** @type {{data: Exam[], has_more: boolean}} */
+    const page = await get(`/v1/exams?${paging}`, { signal });
+    const todays = page.data.filter(({ created_at: opened }) => localDate(opened) === localDate(Date.now()));
+    exams.push(...todays);
+    if (!page.has_more || todays.length < page.data.length) return exams;
+  }
+}
 
 /** @param {Exam} exam */
 const row = (exam) =>
@@ -38,9 +55,7 @@ export function unfinishedVisits(signal, isWanted) {
   // The screen already says when the service is away.
   keepFresh(signal, problemBox(), async () => {
     if (!isWanted()) return REST_MS;
-    /** @type {{data: Exam[]}} */
-    const { data } = await get("/v1/exams?limit=100", { signal });
-    const exams = data.filter(isUnfinished);
+    const exams = (await todaysVisits(signal)).filter(isUnfinished);
     await learnPatients(exams, signal);
     redraw(
       element,

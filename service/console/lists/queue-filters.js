@@ -54,8 +54,8 @@ export function queueFields(filters) {
   const codes = [...catalogue.findings.map(({ code }) => code), "different_eye", "disputed_patient"];
   return [
     patientField(filters),
-    labelled(t("Reference"), searchBox("reference", filters, t("Exact"))),
     choiceField(t("Show"), "show", shown, filters),
+    labelled(t("Reference"), searchBox("reference", filters, t("Exact"))),
     siteField(filters),
     !isTriageHidden && choiceField(t("Triage"), "triage", { ...levels, none: t("Not triaged") }, filters),
     choiceField(t("Outcome"), "outcome", Object.fromEntries(outcomes().map((each) => [each, levels[each]])), filters),

@@ -63,7 +63,7 @@ function triageCell(exam) {
     names.length > 0 &&
       h(
         "p.hint",
-        names.slice(0, MOST_REASONS).join(", "),
+        line(...names.slice(0, MOST_REASONS)),
         others > 0 && [" ", tn("and {count} more", "and {count} more", others)],
       ),
   ];

@@ -62,7 +62,8 @@ function summary({ issuer, visits, has_earlier: hasEarlier }) {
 }
 
 function patientActions(patient) {
-  const saveAll = () => saveAs(patient.patient, `/v1/patients/${patient.id}/export`, { limitMs: EXPORT_MS });
+  const saveAll = () =>
+    saveAs(patient.patient, `/v1/patients/${patient.id}/export`, { id: patient.id, limitMs: EXPORT_MS });
   function newVisit() {
     desk.nextPatient({ patient: patient.patient, issuer: patient.issuer, ...latestDetails(patient.visits) });
     location.hash = "#/capture";

@@ -59,10 +59,14 @@ export function foveaCross({ anatomy, image }) {
   return (context, pixel) => strokeEdged(context, cross, pixel);
 }
 
-/** Where the central retinal equivalents are measured. */
+/** Where the central retinal equivalents are measured. It is dashed, unlike the outline of something found. */
 export function measuringRing({ vasculature: { ring } }) {
   const circles = addCircle(addCircle(new Path2D(), ring, ring.inner_radius_px), ring, ring.outer_radius_px);
-  return (context, pixel) => strokeEdged(context, circles, pixel, "rgb(255 255 255 / 75%)");
+  return (context, pixel) => {
+    context.setLineDash([6 * pixel, 6 * pixel]);
+    strokeEdged(context, circles, pixel, "rgb(255 255 255 / 75%)");
+    context.setLineDash([]);
+  };
 }
 
 /** Nasal is towards the disc. */

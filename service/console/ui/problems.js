@@ -2,7 +2,7 @@
 
 import { ApiError } from "../api/requests.js";
 import { fill, h } from "./dom.js";
-import { t } from "./language.js";
+import { language, t } from "./language.js";
 import { notice } from "./widgets.js";
 
 const SEND_AGAIN = t("Export it again from the camera, and send that.");
@@ -51,6 +51,10 @@ const PROBLEMS = {
   future_time: t("That date is in the future."),
   not_signed: t("The visit has not been signed yet."),
   no_follow_up: t("This visit no longer has a follow-up."),
+  held: t("Another grader is reading this visit."),
+  unknown_site: t("That site does not exist, or is not yours. Reload the page."),
+  too_many_rows: t("That is too much for one spreadsheet. Narrow the filters."),
+  cube_too_large: t("That cube is too large. Choose a smaller size."),
   mask_size_mismatch: t("The mask has another size. Export the mask at the photograph's size."),
   mask_inverted: t("The mask seems to be inverted. It must be black where nothing is marked."),
   mask_withheld: t("The service gave no such mask for this photograph, so there is nothing to score."),
@@ -62,14 +66,31 @@ const PROBLEMS = {
   outside_field_of_view: t("That point is outside the field of view."),
 };
 
-// Each of these has several causes, or a limit, that only the service's own words name.
+// Each of these has several causes, or a limit, that only the service's own English names.
 const WITH_DETAIL = `proxy invalid_request conflict unsupported_format damaged_image upload_too_large image_too_large
   not_a_mask mask_withheld not_analysed invalid_polygon`.split(/\s+/);
 
+// The labels of what a user types, by the API's name for it.
+const TYPED = {
+  patient: t("Patient"),
+  issuer: t("Issued by"),
+  patient_name: t("Name"),
+  birth_date: t("Birth date"),
+  reference: t("Reference"),
+  accession: t("Accession number"),
+  referrer: t("Referrer"),
+  taken_at: t("Taken"),
+  due_on: t("Due"),
+  note: t("Note"),
+};
+
 /** A problem, or a record's `error`, in the words of a clinic. */
-export function problemText({ code, detail }) {
-  if (!PROBLEMS[code]) return detail;
-  return [PROBLEMS[code], WITH_DETAIL.includes(code) ? `(${detail})` : []].flat().join(" ");
+export function problemText({ code, detail, errors = [] }) {
+  const isEnglish = language.tag === "en";
+  if (!PROBLEMS[code]) return isEnglish ? detail : t("The service refused that, with the code {code}.", { code });
+  const fields = errors.flatMap(({ pointer }) => TYPED[pointer.split("/")[2]] ?? []);
+  const cause = isEnglish && WITH_DETAIL.includes(code) ? detail : [...new Set(fields)].join(", ");
+  return [PROBLEMS[code], cause ? `(${cause})` : []].flat().join(" ");
 }
 
 /** Something that the user can put right, and no fault of the console's. */
@@ -81,9 +102,9 @@ export function explain(error) {
     reportError(error);
     return t("The console met an error: {error} Reload the page.", { error: error.message });
   }
-  const { code, message: detail, status, requestId } = error;
+  const { code, message: detail, errors, status, requestId } = error;
   const request = status >= 500 && requestId && t("If it goes on, report request {requestId}.", { requestId });
-  return [problemText({ code, detail }), request].filter(Boolean).join(" ");
+  return [problemText({ code, detail, errors }), request].filter(Boolean).join(" ");
 }
 
 /** Where a screen or panel shows its latest error. */

@@ -44,10 +44,11 @@ export function fileStem(record) {
   return [whose, localDate(record.taken_at), eye && EYES[eye], record.id.slice(-ID_LETTERS)].filter(Boolean).join(" ");
 }
 
-/** Saves as `stem`, followed by the name that the service gives the file. The browser makes the name safe. */
-export async function saveAs(stem, path, options) {
+/** Saves under the service's name for the file, with `stem` in place of any `id`. The browser makes the name safe. */
+export async function saveAs(stem, path, { id = "", ...options }) {
   const { name = "result.json", href } = await addressOf(path, options);
-  h("a", { href, download: `${stem} ${name}`.trim() }).click();
+  const rest = name.replace(id, "").replace(/^-/, "");
+  h("a", { href, download: rest.startsWith(".") ? stem + rest : `${stem} ${rest}` }).click();
 }
 
 /** `requestOf` gives the `path` and the request's options, by the filters of the moment. */
@@ -59,7 +60,7 @@ export function spreadsheetButton(requestOf) {
   return button([icon("download"), t("Spreadsheet")], () => transfer(t("the spreadsheet"), save));
 }
 
-export const download = (record, path, options) => saveAs(fileStem(record), path, options);
+export const download = (record, path, options) => saveAs(fileStem(record), path, { ...options, id: record.id });
 
 /** Shows a document in a tab of its own. A browser allows a new tab only at once after a click or a key. */
 export async function openInTab(path) {

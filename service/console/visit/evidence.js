@@ -3,13 +3,15 @@
 import { analysesIn } from "../api/catalogue.js";
 import { currentReview, standingIn } from "../api/visits.js";
 import { h } from "../ui/dom.js";
-import { area, day, line, listed } from "../ui/format.js";
+import { area, day, line, listed, sentence } from "../ui/format.js";
 import { t } from "../ui/language.js";
 import { isFound, NONE_FOUND, questionsOf, suspicionOf, UNSURE } from "../ui/readings.js";
 import { reasonList } from "../ui/reasons.js";
 import { button, figures, part, pill, quoted, swatch } from "../ui/widgets.js";
 import { EYES, failureOf, gradesOf, levelName, NOT_ASSESSED, placeOf, triageOf } from "../ui/words.js";
 import { shotsOf } from "./panes.js";
+
+const MOST_NAMED = 6;
 
 export function evidenceParts(visit, earlier, panes) {
   return [triagePart(visit, panes), findingsPart(visit, panes), earlierPart(visit, earlier, panes), othersPart(visit)];
@@ -79,8 +81,14 @@ function findingsPart(visit, panes) {
     null,
     table.length > 0 && figures(["", t("Right"), t("Left")], table),
     doubtLines(unsure),
-    clear.length > 0 && h("p.hint", leadFor(NONE_FOUND.text, pictured), `: ${namesOf(clear)}.`),
+    clear.length > 0 && clearLine(leadFor(NONE_FOUND.text, pictured), clear),
   );
+}
+
+/** A long list of what is absent is folded, or it would push the previous visit out of sight. */
+function clearLine(lead, rows) {
+  if (rows.length <= MOST_NAMED) return h("p.hint", `${lead}: ${namesOf(rows)}.`);
+  return h("details.hint", h("summary", { "data-key": "clear" }, `${lead} (${rows.length})`), `${sentence(namesOf(rows))}.`);
 }
 
 /** An analysis is named once if all its questions are here. */

@@ -85,7 +85,10 @@ def test_the_overlay_has_red_arteries_blue_veins_and_the_ring(source):
     assert blue > 1.5 * max(red, green)
     disc = source.result.anatomy.disc
     for diameters in (1, 1.5):
-        assert picture[round(disc.y), round(disc.x + diameters * disc.diameter_px)].min() > 180
+        turns, radius = np.radians(np.arange(0, 360, 6)), diameters * disc.diameter_px
+        x, y = np.round([disc.x + radius * np.cos(turns), disc.y + radius * np.sin(turns)]).astype(int)
+        is_drawn = cv2.dilate(picture.min(axis=2), None)[y[x >= 0], x[x >= 0]] > 150
+        assert is_drawn.mean() == pytest.approx(0.5, abs=0.1), "a dash and a gap in turn"
 
 
 def test_dicom_holds_the_masks_and_every_figure(source, tmp_path):
