@@ -30,11 +30,18 @@ const ACTIONS = {
   search_patients: t("Searched patients"),
   next_exam: t("Was offered a visit"),
   hold_exam: t("Began reading a visit"),
+  release_exam: t("Stopped reading a visit"),
+  rerun_job: t("Analysed a photograph again"),
+  get_spectrum: t("Looked at a spectrum"),
+  evaluate_job: t("Scored a mask"),
+  describe_region: t("Measured a region"),
   create_comparison: t("Compared two photographs"),
   get_comparison: t("Looked at a comparison"),
   get_comparison_artifact: t("Fetched a comparison's picture"),
   review: t("Signed a visit"),
   correct: t("Made a correction"),
+  supersede: t("Replaced a photograph's result"),
+  dispute: t("Sent a header that names another patient"),
   pass: t("Passed a visit to an arbitrator"),
   follow_up_changed: t("Recorded a follow-up"),
   ...Object.fromEntries(
@@ -44,6 +51,8 @@ const ACTIONS = {
     ]),
   ),
   export_patient: t("Exported a patient's data"),
+  list_audit: t("Listed the audit trail"),
+  search_audit: t("Searched the audit trail"),
   delete: t("Deleted a record"),
 };
 
@@ -62,7 +71,7 @@ function row({ at, actor, name, action, record_id: recordId, exam_id: examId, pa
           : h("span.absent", t("Erased patient"))),
       examId
         ? h("a", { href: `#/exams/${examId}` }, t("Visit"))
-        : recordId !== patientId && recordId && h("code", recordId),
+        : ![patientId, actor].includes(recordId) && recordId && h("code", recordId),
     ),
   ];
 }

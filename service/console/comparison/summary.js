@@ -57,7 +57,7 @@ export function changeSummary(result) {
   const measured = analysesIn("lesions").filter(({ name }) => result[name]);
   const row = ({ name, label }) => [
     label,
-    ...["first", "second", "gained", "lost"].map((column) => area(result[name][`${column}_mm2`])),
+    ...["first", "second", "gained", "lost"].map((column) => area(result[name][`${column}_mm2`], "")),
   ];
   const omission = ([cause, why]) => {
     const omitted = Object.keys(result.omitted).filter((name) => result.omitted[name] === cause);
@@ -73,7 +73,7 @@ export function changeSummary(result) {
       measured.length > 0 &&
         figures(
           [
-            estimated ? t("Candidates, estimated area") : t("Candidates"),
+            `${estimated ? t("Candidates, estimated area") : t("Candidates")} (mm²)`,
             t("Earlier"),
             t("Later"),
             t("Gained"),

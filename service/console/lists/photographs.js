@@ -55,7 +55,7 @@ export function photographsScreen(signal, pickedId) {
 
   const load = (filters, paging) => post("/v1/jobs/search", { json: filled({ ...filters, ...paging }), signal });
   const list = listing(signal, "photographs", { fields, load, draw });
-  return h(".page.list", h("header.page-head", heading(t("Photographs")), list.form), list.body, bar, caveat());
+  return h(".page.list", h("header.page-head", heading(t("Photographs"))), list.form, list.body, bar, caveat());
 }
 
 const fields = (filters) => [

@@ -44,7 +44,8 @@ export function patientScreen(signal, patientId) {
   }
 
   keepFresh(signal, problems, load, whenGone(t("This patient is gone")));
-  return h(".page.list", h("header.page-head", h("div", title, about), actions), problems, visits, others, caveat());
+  const head = h("header.page-head", h("div", title, about), actions);
+  return h(".page.list.patient", head, problems, visits, others, caveat());
 }
 
 /** Each detail as the latest visit that has it gives it. */

@@ -39,8 +39,8 @@ export function chance(share) {
   return share < 0.01 ? under(percent(0.01)) : percent(share);
 }
 
-export function area(mm2) {
-  return mm2 > 0 && mm2 < 0.001 ? under(number(0.001, 3, "mm²")) : number(mm2, 3, "mm²");
+export function area(mm2, unit = "mm²") {
+  return mm2 > 0 && mm2 < 0.001 ? under(number(0.001, 3, unit)) : number(mm2, 3, unit);
 }
 
 export const fileSize = (bytes) => (bytes < 1e9 ? number(bytes / 1e6, 0, "MB") : number(bytes / 1e9, 1, "GB"));

@@ -98,7 +98,7 @@ function classChoice(names, onChosen) {
 function report({ subject, pixels, lesions, truth_outside_px: outside }, fileName, stage) {
   const row = (label, name, format) => [label, format(pixels[name])];
   const share = (value) => percent(value, 1);
-  const ratio = (some, all, value) => `${outOf(number(some), number(all))}, ${share(value)}`;
+  const ratio = (some, all, value) => outOf(number(some), number(all)) + (all ? `, ${share(value)}` : "");
   function mistake(label, place) {
     const show = () => {
       stage.painters.set("mistake", ringAround(place, 2 * Math.sqrt(place.area_px / Math.PI)));
