@@ -231,11 +231,12 @@ def answer_passing(transaction: Transaction, exam: Record, review: Review) -> No
 
 
 def _seen_by(visit: Visit, key: Key, *, unaided: bool) -> Visit:
-    is_ungraded = visit.standing.stage not in ("arbitration", "signed") and key.person not in visit.readers
+    # The standing parses the result, which the copy would then parse again.
+    hidden = unaided and visit.standing.stage not in ("arbitration", "signed") and key.person not in visit.readers
     return replace(
         visit,
         masked=key.owner_signs and visit.informed not in (None, key.person),
-        triage_hidden=unaided and is_ungraded,
+        triage_hidden=hidden,
         own_site_only=key.site is not None,
     )
 

@@ -186,6 +186,8 @@ _FILTERED = ("exam_id", "masked", "informed", "site", "stage", "level", "triage"
 _SIGNER = ("reviewer", "reviewer_id")
 _IS_WAITING = sa.text("signed_at IS NULL")
 sa.Index("worklist_by_time", *worklist.c["clinic", "taken_at", *_FILTERED, *_SIGNER, "patient_id"])
+# A search for part of a name may read all the clinic's rows, and short ones are read sooner.
+sa.Index("worklist_names", *worklist.c["clinic", "taken_at", "exam_id", "names", "masked", "informed", "site"])
 sa.Index("worklist_by_place", *worklist.c["clinic", "place", "taken_at", *_FILTERED, *_SIGNER])
 sa.Index(
     "worklist_waiting",

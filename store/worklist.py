@@ -84,6 +84,7 @@ class Audience:
 class ExamQuery:
     """What is None matches all."""
 
+    exam_id: str | None = None
     patient: str | None = None
     patient_id: str | None = None
     reference: str | None = None
@@ -134,8 +135,8 @@ def search_exams(
     keys, descending = _keys_of(order)
     page = _matches(connection, audience, query, with_follow_up=order == "due").where(keys[0].is_not(None))
     if after_id:
-        previous = _matches(connection, audience, ExamQuery(), with_follow_up=order == "due").with_only_columns(*keys)
-        last = connection.execute(previous.where(worklist.c.exam_id == after_id)).first()
+        previous = _matches(connection, audience, ExamQuery(exam_id=after_id), with_follow_up=order == "due")
+        last = connection.execute(previous.with_only_columns(*keys)).first()
         if last is None or last[0] is None:
             raise RefusedError("exam_changed", "`starting_after` has no place in this order. Start the search again.")
         page = page.where(sa.tuple_(*keys) < tuple(last) if descending else sa.tuple_(*keys) > tuple(last))
@@ -189,8 +190,9 @@ def _keys_of(order: Order) -> tuple[tuple[sa.ColumnElement[Any], ...], bool]:
 def _matches(
     connection: sa.Connection, audience: Audience, query: ExamQuery, *, with_follow_up: bool = False
 ) -> sa.Select[str]:
-    found = sa.select(worklist.c.exam_id).where(*_seen_by(audience.site, audience.signer), *_filters(query, audience))
-    leaves_few = query.patient_id is not None or query.reference is not None
+    # SQLite tests a row in the order written, and the filters rule most out.
+    found = sa.select(worklist.c.exam_id).where(*_filters(query, audience), *_seen_by(audience.site, audience.signer))
+    leaves_few = any(each is not None for each in (query.exam_id, query.patient_id, query.reference))
     if with_follow_up or query.follow_up or query.due_before:
         wanted = follow_ups.c.clinic == audience.clinic, *matching(query.follow_up, query.due_before, audience.site)
         # A referral would give an urgent first reading away.
@@ -214,7 +216,7 @@ def _seen_by(site: str | None, signer: str | None) -> Iterator[sa.ColumnElement[
 
 
 def _filters(query: ExamQuery, audience: Audience) -> Iterator[sa.ColumnElement[bool]]:
-    for name in ("patient_id", "reference", "site"):
+    for name in ("exam_id", "patient_id", "reference", "site"):
         if (value := getattr(query, name)) is not None:
             yield worklist.c[name] == value
     for name in ("stage", "level", "triage", "outcome"):
@@ -223,6 +225,8 @@ def _filters(query: ExamQuery, audience: Audience) -> Iterator[sa.ColumnElement[
     if query.patient:
         yield has_part(worklist.c.names, query.patient)
     if query.finding:
+        # Most exams have none, which is quicker to see than that they lack this one.
+        yield worklist.c.findings != findings_text([])
         codes = [query.finding] if audience.site else [query.finding, from_elsewhere(query.finding)]
         yield sa.or_(*(worklist.c.findings.contains(findings_text([code]), autoescape=True) for code in codes))
     if query.reviewed is not None:

@@ -4,6 +4,8 @@ import random
 from dataclasses import fields, replace
 from datetime import UTC, datetime, timedelta
 
+import pytest
+import sqlalchemy as sa
 from pydantic import BaseModel
 
 from store.records import Draft
@@ -86,3 +88,19 @@ def test_pages_join_up_to_every_match_in_order(store, clinic):
             ):
                 found += page
         assert found == [each.exam_id for each in expected], (query, order, audience)
+
+
+@pytest.mark.parametrize("store", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("order", ORDERS)
+def test_a_later_page_finds_its_start_without_walking_the_clinic(store, clinic, order):
+    chance, sent = random.Random(0), []
+    with store.transaction() as transaction:
+        for _ in range(5):
+            made_exam(transaction, clinic, chance)
+    with store.read() as connection:
+        (first,) = search_exams(connection, Audience(clinic), ExamQuery(), order, limit=1)
+        sa.event.listen(connection, "before_cursor_execute", lambda *event: sent.append(event[2:4]))
+        search_exams(connection, Audience(clinic, signer="me"), ExamQuery(), order, limit=1, after_id=first)
+        statement, values = sent[0]
+        (step,) = connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {statement}", values)
+    assert "(exam_id=?" in step.detail

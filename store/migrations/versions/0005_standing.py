@@ -128,6 +128,8 @@ def _replace_worklist() -> None:
         sa.Column("signed_at", sa.DateTime()),
     )
     op.create_index("worklist_by_time", "worklist", ["clinic", "taken_at", *_FILTERED, *_SIGNER, "patient_id"])
+    names = ["clinic", "taken_at", "exam_id", "names", "masked", "informed", "site"]
+    op.create_index("worklist_names", "worklist", names)
     op.create_index("worklist_by_place", "worklist", ["clinic", "place", "taken_at", *_FILTERED, *_SIGNER])
     waiting = ("clinic", "true_place", "taken_at", *_FILTERED, "first_reader", "second_reader", "passer", "signed_at")
     _index_where("worklist_waiting", "worklist", "signed_at IS NULL", *waiting)
