@@ -236,7 +236,11 @@ def test_the_report_of_two_who_agree_has_the_findings_of_both(twice, graders):
     with twice.store.read() as connection:
         exam = get_record(connection, visit["id"])
     issued = DeliveryInput(
-        target="record", exam_id=exam.id, report="final", review_id=twice.read(visit)["review"]["id"]
+        target="record",
+        exam_id=exam.id,
+        patient_id=exam.patient_id,
+        report="final",
+        review_id=twice.read(visit)["review"]["id"],
     )
     with open_issued(twice.store, issued) as sent:
         assert sent.signature.grades == {
