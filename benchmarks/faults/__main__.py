@@ -11,6 +11,8 @@ from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import pytest
+
 from benchmarks.faults.groups import DATABASES, GROUPS, Run
 from benchmarks.faults.traffic import Finding
 
@@ -46,7 +48,8 @@ def _findings_of(run: Run) -> list[Finding]:
         for finding in GROUPS[run.group].trials(run):
             findings.append(finding)
             _tell(run, f"{time.monotonic() - began:.0f} s: {finding.trial}: {_cell(finding)}")
-    except Exception:
+    # The test kit skips or fails, as pytest would, when a program is missing.
+    except (Exception, pytest.skip.Exception, pytest.fail.Exception):
         _tell(run, traceback.format_exc())
         findings.append(Finding(f"The rest of `{run.group}`", "it broke down", False))
     if all(finding.holds for finding in findings):

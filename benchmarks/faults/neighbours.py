@@ -48,9 +48,9 @@ def _wait_beside(deployment: Deployment, system: str, jobs: int) -> float:
         hanging.answer = lambda _: (over.wait() and 503, b"", {})
 
         def clinic_with(**addresses: Any) -> httpx.Client:
-            name = secrets.token_hex(4)
+            name, cleared = secrets.token_hex(4), dict[str, Any](dict.fromkeys(addresses))
             # Without its addresses, the clinic's deliveries stop being tried.
-            stack.callback(lambda: deployment.api.client(name, **dict.fromkeys(addresses)))
+            stack.callback(lambda: deployment.api.client(name, **cleared))
             return deployment.api.client(name, webhook_secret=_SECRET, **addresses)
 
         stuck = clinic_with(**{f"{system}_url": hanging.url})
