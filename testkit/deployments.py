@@ -3,13 +3,14 @@
 import json
 import secrets
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import psutil
 
+from store.database import Database
 from testkit.programs import Program, Service, is_running, wait_until
 from testkit.servers import Postgres, Redis, Seaweed
 
@@ -32,6 +33,25 @@ class Deployment:
     @property
     def services(self) -> list[Service]:
         return list(dict.fromkeys([self.api, *self.workers]))
+
+    def analysis_processes(self) -> list[psutil.Process]:
+        pools = [pool for service in self.workers if (pool := role_process(service, "analysis"))]
+        return [child for pool in pools for child in pool.children()]
+
+    @contextmanager
+    def analysis_paused(self) -> Iterator[None]:
+        """Jobs are taken in, but not begun, until the block ends."""
+        processes, database = self.analysis_processes(), Database(self.api.settings)
+        try:
+            # One that stopped with SQLite's write lock would hold the API up too.
+            with closing(database), database.write():
+                for process in processes:
+                    process.suspend()
+                wait_until(lambda: all(each.status() == psutil.STATUS_STOPPED for each in processes))
+            yield
+        finally:
+            for process in processes:
+                process.resume()
 
     def wait_until_ready(self) -> None:
         with self.api.client("probe") as client:

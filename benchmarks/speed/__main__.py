@@ -50,7 +50,7 @@ def _features(deployment: Deployment, client: httpx.Client) -> Iterator[Row]:
 _IN_BOTH: dict[str, Part] = {
     "waits": lambda _, client: latency.alone(client),
     "throughput": lambda _, client: latency.sustained(client),
-    "backlog": lambda deployment, client: latency.behind_backlogs(client, deployment.api.client("other")),
+    "backlog": latency.behind_backlogs,
     "grading": lambda _, client: [console.signing_to_next_visit(client)],
     "reports": lambda _, client: reports(client),
     "memory": footprint.memory,

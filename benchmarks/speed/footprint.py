@@ -34,8 +34,7 @@ def _peak_mb(processes: list[psutil.Process], action: Callable[[], object]) -> f
 
 
 def memory(deployment: Deployment, client: httpx.Client) -> Iterator[Row]:
-    pools = [pool for service in deployment.workers if (pool := role_process(service, "analysis"))]
-    workers = [child for pool in pools for child in pool.children()]
+    workers = deployment.analysis_processes()
     for what, image, must in (
         ("", jpegs(1)[0], 650),
         (" at 16 bits", sixteen_bit_tiff(), None),

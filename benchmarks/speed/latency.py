@@ -4,16 +4,18 @@ import statistics
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import cycle
+from itertools import cycle, islice
 
 import httpx
 import numpy as np
 
 from benchmarks.speed import calls
-from benchmarks.speed.measures import Row, median_f, timed_f
+from benchmarks.speed.measures import Row, median_f, require, timed_f
 from benchmarks.speed.photographs import jpegs
+from testkit.deployments import Deployment
 
 VERDICT, ALL_RESULTS = "Verdict", "All results, two masks and the overlay"
+_BACKLOG = 200
 PAPER_METHODS = (
     ("vessel_method", "iuwt"),
     ("vessel_method", "fcm"),
@@ -64,10 +66,11 @@ def sustained(client: httpx.Client) -> Iterator[Row]:
     yield Row("Last verdict of eight posted together", burst, "F")
 
 
-def behind_backlogs(client: httpx.Client, other_clinic: httpx.Client) -> Iterator[Row]:
-    behind_own = behind_backlog_f(client, client, "batch")
+def behind_backlogs(deployment: Deployment, client: httpx.Client) -> Iterator[Row]:
+    behind_own = _behind_backlog_f(deployment, client, client, "batch")
     yield Row("Verdict behind 200 `batch` jobs, 95th percentile", behind_own, "F", 0.2)
-    behind_other = behind_backlog_f(client, other_clinic, "capture")
+    with deployment.api.client("other") as other_clinic:
+        behind_other = _behind_backlog_f(deployment, client, other_clinic, "capture")
     yield Row("The same behind another clinic's 200 captures", behind_other, "F", 0.2)
 
 
@@ -80,18 +83,21 @@ def _last_verdict_f(client: httpx.Client, images: list[bytes]) -> float:
     return took
 
 
-def behind_backlog_f(
-    client: httpx.Client, sender: httpx.Client, priority: str, *, backlog: int = 200, verdicts: int = 20
-) -> float:
-    """Before each verdict the backlog is topped up, since the workers eat into it."""
-    fillers, waiting, waits = cycle(jpegs(min(backlog, 10))), list[calls.Job](), []
-    for image in jpegs(verdicts):
+def _behind_backlog_f(deployment: Deployment, client: httpx.Client, sender: httpx.Client, priority: str) -> float:
+    """A verdict takes about as long as an upload, so a backlog builds up only while the workers are paused.
+
+    Twice as many are sent as must wait, since the workers eat into them during the timing.
+    """
+    fillers, images, sent = jpegs(10), jpegs(20), list[calls.Job]()
+    try:
+        with deployment.analysis_paused():
+            for image in islice(cycle(fillers), 2 * _BACKLOG):
+                sent.append(calls.post(sender, image, priority=priority))
+        waits = [timed_f(partial(calls.analysed, client, analyses="quality"), image) for image in images]
         # They are begun in order, so all from the first that is still queued are waiting.
-        while len(waiting) < backlog or sender.get(f"/v1/jobs/{waiting[-backlog]['id']}").json()["status"] != "queued":
-            if len(waiting) > 50 * backlog:
-                raise RuntimeError("the workers are too quick for a backlog to build up")
-            waiting.append(calls.post(sender, next(fillers), priority=priority))
-        waits.append(timed_f(partial(calls.analysed, client, analyses="quality"), image))
-    for job in reversed(waiting):
-        sender.delete(f"/v1/jobs/{job['id']}").raise_for_status()
+        status = sender.get(f"/v1/jobs/{sent[-_BACKLOG]['id']}").raise_for_status().json()["status"]
+        require(status == "queued", f"fewer than {_BACKLOG} were still waiting at the last verdict")
+    finally:
+        for job in reversed(sent):
+            sender.delete(f"/v1/jobs/{job['id']}").raise_for_status()
     return float(np.percentile(waits, 95))
