@@ -168,7 +168,8 @@ def statistics_of(connection: sa.Connection, clinic: str, site: str | None, sinc
 
 def next_month(day: date) -> date:
     """Its first day."""
-    return day + relativedelta(months=1, day=1)
+    first: date = day + relativedelta(months=1, day=1)
+    return first
 
 
 def _months(first: date, end: date) -> Iterator[tuple[date, date]]:
