@@ -117,6 +117,14 @@ def next_patient(page):
         answer(page, "Go on to the next patient")
 
 
+def double_click(control):
+    """Both clicks fall on the same spot, whatever the first brings there."""
+    control.hover()
+    for count in (1, 2):
+        control.page.mouse.down(click_count=count)
+        control.page.mouse.up(click_count=count)
+
+
 def type_keys(page, keys):
     for key in keys:
         page.keyboard.press(key)

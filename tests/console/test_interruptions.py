@@ -4,18 +4,26 @@ from playwright.sync_api import expect
 
 from testkit.support import finished
 from tests.console.driving import (
+    announcements,
     answer,
     button,
+    double_click,
+    drop,
     from_menu,
     go_to,
     grey_jpeg,
+    hold,
     left_jpeg,
+    let_go,
     open_visit,
+    patient_box,
     post_visit,
     region,
     restate,
+    sign,
     title,
     type_keys,
+    until,
 )
 
 
@@ -60,3 +68,35 @@ def test_a_note_goes_on_while_the_visit_is_analysed_again(grader, client):
     expect(region(page, "Decision")).to_contain_text("This visit changed while you had it open.")
     page.keyboard.type(" lens")
     expect(page.get_by_label("Note")).to_have_value("Hazy lens")
+
+
+def test_a_double_click_discards_one_file(page):
+    drop(page, {f"{number}.jpg": grey_jpeg() for number in range(3)})
+    expect(button(page, "Discard")).to_have_count(3)
+    double_click(button(page, "Discard").first)
+    expect(region(page, "Waiting files").locator("strong")).to_have_text(["1.jpg", "2.jpg"])
+
+
+def test_a_double_click_dismisses_the_news_of_one_patient(page):
+    held = hold(page, "**/v1/exams")
+    for patient in ("P-1", "P-2"):
+        patient_box(page).fill(patient)
+        drop(page, {"1.jpg": grey_jpeg()})
+        button(page, "Next patient").click()
+    until(page, lambda: len(held) == 2)
+    let_go(page, "**/v1/exams", held)
+    expect(announcements(page)).to_have_count(2)
+    unread = announcements(page).last.text_content()
+    double_click(button(announcements(page), "Dismiss").first)
+    expect(announcements(page)).to_have_text([unread])
+
+
+def test_a_double_click_on_sign_again_signs_nothing(grader, client):
+    page, exam = grader, post_visit(client, grey_jpeg(), patient="P-1")
+    sign(client, exam, "refer")
+    open_visit(page, exam)
+    held = hold(page, "**/reviews")
+    double_click(button(page, "Sign again"))
+    button(page, "Cancel").click()
+    expect(region(page, "Signed")).to_be_visible()
+    assert held == []
