@@ -10,7 +10,7 @@ from core.analyses.quality.reasons import ADVICE
 from core.language import language
 from core.pipeline.triage_rule import SIGN_REASONS
 from service.console_messages import FOLDER, TAGS, messages_in
-from tests.console.driving import drop, from_menu, grey_jpeg, post_visit, sign_in, title
+from tests.console.driving import drop, from_menu, grey_jpeg, post_visit, restate, sign_in, title
 from tests.console.messages import template
 
 
@@ -52,3 +52,12 @@ def test_a_refused_entry_is_named_in_spanish(new_page, client):
     page.get_by_label("Nombre").fill("Ruiz\x07")
     page.keyboard.press("Enter")
     expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text(re.compile(r"válido\. \(Nombre\)$"))
+
+
+@pytest.mark.parametrize(("code", "words"), [("time_limit", "tardó demasiado"), ("worker_crashed", "se interrumpió")])
+def test_a_failed_analysis_is_explained_in_spanish(new_page, client, code, words):
+    page, (job,) = sign_in(new_page(locale="es-MX"), client), post_visit(client, grey_jpeg())["jobs"]
+    failed = {"status": "failed", "result": None, "error": {"code": code, "detail": "In English."}}
+    restate(page, f"**/v1/jobs/{job}*", lambda shown: shown.update(failed))
+    page.goto(f"/#/jobs/{job}")
+    expect(page.locator(".notice")).to_contain_text(words)

@@ -19,6 +19,8 @@ const PROBLEMS = {
   invalid_request: t("Something that was entered is not valid."),
   conflict: t("That cannot be done as things now stand."),
   internal_error: t("The service met an error."),
+  time_limit: t("The work took too long, and was stopped."),
+  worker_crashed: t("The work broke off each time that it was tried. Tell whoever runs the service."),
   unavailable: [t("The service's database or storage cannot be reached."), LATER],
   disk_full: t("The service's disk is full, so nothing was stored. Tell whoever runs the service."),
   request_timeout: t("The request took too long to arrive. Check the network."),
