@@ -106,6 +106,7 @@ def test_a_day_from_capture_through_arbitration_to_an_attended_referral(new_page
     expect(tabs(officer)).to_have_text(["Visits", "Photographs", "Statistics", "Audit trail"])
     officer.get_by_label("Action").select_option("review")
     expect(officer.locator("tbody tr")).to_contain_text(["Third reader", "Second reader", "First reader"])
+    expect(officer.locator("tbody tr").first.locator("td").last).to_have_text(re.compile("N-1.*north"))
     link(officer, "N-1").first.click()
     expect(officer.locator(".page-head")).to_contain_text("Sample, N-1")
     with officer.expect_download() as started:

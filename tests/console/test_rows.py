@@ -88,3 +88,12 @@ def test_a_suspicion_shows_where_it_lies(page, client):
     region(page, "Disease").get_by_text("Other conditions").click()
     button(page, "Show where").click()
     expect(legend).to_have_text("Suspected area")
+
+
+def test_on_a_phone_a_photographs_tick_is_named_and_stands_beside_its_findings(page, client):
+    finished(client, post_job(client, exudative_jpeg(), analyses="exudates,retinopathy"))
+    page.set_viewport_size({"width": 390, "height": 844})
+    go_to(page, "Photographs")
+    cells = page.locator("tbody td")
+    expect(cells.last.get_by_text("Compare")).to_be_visible()
+    assert len({*cells.evaluate_all("all => all.map((each) => each.getBoundingClientRect().top)")}) == 1

@@ -28,7 +28,7 @@ ANALYSIS = Analysis(
         Layer(
             name="attention",
             label="Suspected area",
-            colour=(255, 255, 255),
+            colour=(70, 160, 255),
             code=own("ATTENTION", "Rough place of a suspected abnormality"),
             kind="lesion",
             has_probability=True,

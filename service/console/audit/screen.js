@@ -6,7 +6,7 @@ import { filled, post } from "../api/requests.js";
 import { FOLLOW_UP_STATES } from "../follow-up/record.js";
 import { choiceField, dayFields, listing, periodOf, searchBox, table } from "../lists/listing.js";
 import { h, redraw } from "../ui/dom.js";
-import { instant, line } from "../ui/format.js";
+import { instant } from "../ui/format.js";
 import { rich, t } from "../ui/language.js";
 import { emptyState, heading, labelled, quoted } from "../ui/widgets.js";
 
@@ -61,7 +61,7 @@ function row({ at, actor, name, action, record_id: recordId, exam_id: examId, pa
   const patient = identifierOf({ patient_id: patientId });
   return [
     instant(at),
-    [quoted(name ?? actor), h("p.hint", line(name && quoted(actor), site && quoted(site)))],
+    [quoted(name ?? actor), name && h("p.hint", quoted(actor))],
     ACTIONS[action] ?? h("code", action),
     h(
       ".actions",
@@ -72,6 +72,7 @@ function row({ at, actor, name, action, record_id: recordId, exam_id: examId, pa
       examId
         ? h("a", { href: `#/exams/${examId}` }, t("Visit"))
         : ![patientId, actor].includes(recordId) && recordId && h("code", recordId),
+      site && h("span.hint", quoted(site)),
     ),
   ];
 }

@@ -115,7 +115,7 @@ function tick(job, picks) {
     "data-key": `pick ${job.id}`,
     onchange: () => picks.toggle(job),
   });
-  return h("label.pick", box);
+  return h("label.pick", box, h("span.hint", t("Compare")));
 }
 
 function nothing(filters) {
