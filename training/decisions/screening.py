@@ -1,6 +1,6 @@
 """Fits the decisions that rest on the networks, each after those that it weighs."""
 
-from core.analyses.evidence.diagnosis import with_commonest
+from core.analyses.evidence.diagnosis import with_any_disease
 from core.analyses.evidence.gathering import evidence_of
 from core.analyses.evidence.photograph import look_at
 from core.analyses.lesions.exudates.regions import HIDDEN_LAYERS
@@ -28,5 +28,5 @@ def fit_screening(seen: Seen) -> dict[str, Fitted]:
     fitted |= {name: as_the_network_says(recipe, seen) for name, recipe in RARE.items()}
     decisions = {name: each.decision for name, each in fitted.items()}
     return fitted | {
-        "abnormal": fit(ABNORMAL, [(each, with_commonest(evidence, decisions)) for each, evidence in seen])
+        "abnormal": fit(ABNORMAL, [(each, with_any_disease(evidence, decisions)) for each, evidence in seen])
     }

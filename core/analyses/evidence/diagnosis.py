@@ -13,8 +13,9 @@ from scipy.special import logsumexp
 from core.analyses.conditions.catalogue import CONDITIONS
 from core.analyses.evidence.decisions import Decision, Evidence, Judgement, Legibility
 
-# The diseases that have enough labels for a fitted probability of their own.
-_COMMONEST = ("moderate", "glaucoma", "macular_degeneration", "myopia")
+# The diseases that have enough labels for a fitted probability of their own, and all the others. Cataract is among the
+# others, since any hazy photograph resembles it.
+_DISEASES = ("retinopathy", "glaucoma", "macular_degeneration", "myopia", "other")
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,13 @@ class Diagnosis:
     conditions: Mapping[str, Judgement]
 
 
-def with_commonest(evidence: Evidence, decisions: Mapping[str, Decision]) -> Evidence:
-    """A weighted sum cannot say "one or another", so the odds of the commonest diseases are added up here."""
-    return {**evidence, "commonest": float(logsumexp([decisions[name].log_odds(evidence) for name in _COMMONEST]))}
+def with_any_disease(evidence: Evidence, decisions: Mapping[str, Decision]) -> Evidence:
+    """A weighted sum cannot say "one or another", so the odds of the diseases are added up here."""
+    return {**evidence, "any_disease": float(logsumexp([decisions[name].log_odds(evidence) for name in _DISEASES]))}
 
 
 def diagnose(evidence: Evidence, legibility: Legibility, decisions: Mapping[str, Decision]) -> Diagnosis:
-    evidence = with_commonest(evidence, decisions)
+    evidence = with_any_disease(evidence, decisions)
 
     def judge(name: str) -> Judgement:
         return decisions[name].judge(evidence, legibility)
