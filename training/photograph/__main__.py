@@ -20,7 +20,7 @@ from training.photograph.frames import GRADED_SETS, Framed, framed
 from training.photograph.unseen import NETWORK, is_unseen
 from training.photograph.views import Views
 
-_STEPS, _LEARNING_RATE = 8000, 4e-4
+_STEPS, _LEARNING_RATE, _FURTHER_LEARNING_RATE = 8000, 4e-4, 2.5e-4
 _IMPORTANCE = {"moderate": 2.0, "diseased": 2.0, "emergency": 2.0, "macular_oedema": 0.5}
 _OUTPUT_WEIGHTS = torch.tensor([_IMPORTANCE.get(name, 1.0) for name in OUTPUTS])
 _SMOOTHING = 0.02
@@ -55,6 +55,7 @@ def _photographs_to_teach() -> list[Framed]:
 def main(start: Path | None = None, steps: int = _STEPS, unseen: bool = False) -> None:
     """Train from ImageNet's weights, or go on from the export that `--start` names.
 
+    Going on soon overfits, so its result is averaged with that export.
     `--unseen` leaves out a camera and some diseases, and writes that network to `runs/`.
     """
     taught = [each for each in _photographs_to_teach() if not (unseen and is_unseen(each.sample))]
@@ -62,9 +63,12 @@ def main(start: Path | None = None, steps: int = _STEPS, unseen: bool = False) -
     torch.manual_seed(0)
     model = starting.for_learning(starting.from_export(start) if start else starting.from_backbone(inputs))
     name, folder = (NETWORK, RUNS) if unseen else ("photograph", OUTPUT)
-    draw = Views.of(taught).draw
-    train(name, model, draw, _loss, steps=steps, batch_size=16, learning_rate=_LEARNING_RATE, at_once=4)
-    export(starting.for_export(model), name, inputs[:4], notes=starting.NOTES, to=folder)
+    rate = _FURTHER_LEARNING_RATE if start else _LEARNING_RATE
+    train(name, model, Views.of(taught).draw, _loss, steps=steps, batch_size=16, learning_rate=rate, at_once=4)
+    trained = starting.for_export(model)
+    if start:
+        trained.load_state_dict(starting.mean_weights(trained, starting.from_export(start)))
+    export(trained, name, inputs[:4], notes=starting.NOTES, to=folder)
 
 
 if __name__ == "__main__":

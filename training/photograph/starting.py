@@ -101,3 +101,8 @@ def for_export(model: MobileNet) -> MobileNet:
     places = (name.rpartition(".") for name in plain.state_dict())
     plain.load_state_dict({"".join(place): getattr(model.get_submodule(place[0]), place[2]) for place in places})
     return plain.eval()
+
+
+def mean_weights(one: MobileNet, other: MobileNet) -> dict[str, Tensor]:
+    others = other.state_dict()
+    return {name: (value.cpu() + others[name]) / 2 for name, value in one.state_dict().items()}
