@@ -95,6 +95,7 @@ EVERYTHING = tuple(dict.fromkeys(sign.part or sign.analysis for sign in _SIGNS))
 """What is not assessed in an eye without a photograph."""
 SIGN_REASONS = tuple(sign.reason for sign in _SIGNS)
 """Every sign of disease that a triage can give as a reason."""
+UNNAMED_CODES = tuple(sign.reason.code for sign in _SIGNS if not sign.named)
 
 
 def asks_for_triage(options: Options) -> bool:

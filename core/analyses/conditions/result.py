@@ -12,7 +12,8 @@ class Condition(Frozen):
     """Whether the photograph shows signs of one condition."""
 
     present: bool | None = Field(
-        description="Null when the signs are weak, or the photograph is too poor or does not show the place."
+        description="Null when the signs are weak, the photograph is too poor or does not show the place, or it shows "
+        "disease that could not be named."
     )
     probability: float = Field(ge=0, le=1)
 

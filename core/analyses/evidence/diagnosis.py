@@ -16,6 +16,8 @@ from core.analyses.evidence.decisions import Decision, Evidence, Judgement, Legi
 # The diseases that have enough labels for a fitted probability of their own, and all the others. Cataract is among the
 # others, since any hazy photograph resembles it.
 _DISEASES = ("retinopathy", "glaucoma", "macular_degeneration", "myopia", "other")
+# These are false under a fitted limit. The rarer ones are false whenever they are not the likeliest name.
+_WITH_FITTED_LIMITS = (*_DISEASES, "cataract")
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,23 @@ def diagnose(evidence: Evidence, legibility: Legibility, decisions: Mapping[str,
     grade = (4 if judge("proliferative").present else 3) if severe.present else 2
     named_emergency = any(conditions[each.name].present for each in CONDITIONS if each.level == "urgent")
     emergency = _either(replace(acute, present=named_emergency or acute.present), severe)
-    return Diagnosis(abnormal, emergency, referable, grade if referable.present else None, conditions)
+    found = Diagnosis(abnormal, emergency, referable, grade if referable.present else None, conditions)
+    return _with_names_left_open(found)
+
+
+def _with_names_left_open(found: Diagnosis) -> Diagnosis:
+    """Disease that could not be named may be any of the rare conditions, so those of its level are not ruled out."""
+    named = {each.level for each in CONDITIONS if found.conditions[each.name].present}
+    if found.grade:
+        named.add("urgent" if found.grade > 2 else "refer")
+    unnamed = set()
+    if found.emergency.present and "urgent" not in named:
+        unnamed.add("urgent")
+    if found.abnormal.present and not named:
+        unnamed |= {"refer"} if found.emergency.present is False else {"refer", "urgent"}
+    rare = (each.name for each in CONDITIONS if each.level in unnamed and each.name not in _WITH_FITTED_LIMITS)
+    left_open = {name: replace(found.conditions[name], present=None) for name in rare}
+    return replace(found, conditions={**found.conditions, **left_open})
 
 
 def _in_step(disease: Judgement, abnormal: Judgement) -> Judgement:

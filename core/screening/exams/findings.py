@@ -7,6 +7,7 @@ from typing import Any
 from core.analyses.declaration import Declaration, Measurement
 from core.pipeline.catalogue import SECOND_STAGE
 from core.pipeline.result import Result
+from core.pipeline.triage_rule import UNNAMED_CODES
 from core.screening.exams.result import EyeSummary, Finding, FindingState
 from core.screening.exams.shots import Shot, to_rely_on
 from core.screening.exams.sorting import RETINAL_USES, prominence
@@ -65,9 +66,10 @@ def findings_of(own: Sequence[Shot], eyeless: Sequence[Shot], summary: EyeSummar
     counted = (shot for shot in _retinal(own) if shot not in outweighed)
     own = sorted(counted, key=lambda shot: prominence(shot.entry), reverse=True)
     relied_on, eyeless = to_rely_on(own), _retinal(eyeless)
-    # Weak signs in any readable shot may be what made the eye borderline, so a better shot does not rule them out.
-    is_weak = summary.triage and any(reason.level == "borderline" for reason in summary.triage.reasons)
-    heard = [*relied_on, *(shot for shot in own if is_weak and shot not in relied_on and _is_readable(shot))]
+    # Weak or unnamed signs may have come from any readable shot, so a better shot does not rule them out.
+    reasons = summary.triage.reasons if summary.triage else ()
+    is_open = any(reason.level == "borderline" or reason.code in UNNAMED_CODES for reason in reasons)
+    heard = [*relied_on, *(shot for shot in own if is_open and shot not in relied_on and _is_readable(shot))]
     return tuple(
         _of_disease(each, own, heard, eyeless, summary) if each.is_of_disease else _figure(each, relied_on)
         for each in _QUESTIONS

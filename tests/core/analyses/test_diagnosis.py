@@ -8,7 +8,10 @@ from core.analyses.conditions.catalogue import CONDITIONS
 from core.analyses.evidence.decisions import Decision, Legibility
 from core.analyses.evidence.diagnosis import diagnose
 
-NAMES = ("abnormal", "acute", "severe", "proliferative", "moderate", "diabetic", *(each.name for each in CONDITIONS))
+NAMES = (
+    *("abnormal", "acute", "severe", "proliferative", "moderate", "diabetic", "retinopathy", "other"),
+    *(each.name for each in CONDITIONS),
+)
 DECISIONS = {
     name: Decision(weights={name: 1}, intercept=0, absent_below=0.3, present_above=0.7, plain_above=0.95)
     for name in NAMES
@@ -40,6 +43,24 @@ def test_a_vein_occlusion_is_no_retinopathy_and_a_branch_one_no_emergency():
     named, unnamed = diagnosis(**bleeding, branch_vein_occlusion=SEEN), diagnosis(**bleeding)
     assert named.referable.present is named.grade is unnamed.grade is None
     assert not named.emergency.present and unnamed.emergency.present
+
+
+@pytest.mark.parametrize(
+    ("evidence", "detachment", "dystrophy"),
+    [
+        ({"acute": SEEN}, None, None),
+        ({"acute": SEEN, "moderate": SEEN}, None, False),
+        ({"acute": SEEN, "tumour": SEEN}, False, False),
+        ({"acute": SEEN, "severe": SEEN}, False, False),
+        ({"acute": WEAK}, None, None),
+        ({}, False, None),
+        ({"laser_scars": SEEN}, False, False),
+    ],
+)
+def test_disease_without_a_name_rules_out_no_rare_condition_of_its_level(evidence, detachment, dystrophy):
+    found = diagnosis(abnormal=SEEN, **evidence).conditions
+    assert (found["detachment"].present, found["dystrophy"].present) == (detachment, dystrophy)
+    assert found["glaucoma"].present is False
 
 
 @pytest.mark.parametrize(("acute", "expected"), [(CLEAR, None), (SEEN, None), (PLAIN, True)])

@@ -2,6 +2,7 @@
 
 import pytest
 
+from core.analyses.conditions.result import Condition
 from testkit.made_visits import exudates, shot, visit, visits_with_an_extra_shot
 
 POOR = {"quality": {"verdict": "retake", "score": 1.5, "grade": 2}}
@@ -57,6 +58,16 @@ def test_nothing_is_ruled_out_that_the_triage_leaves_open():
     made = {name: each for name, (each, _) in visits_with_an_extra_shot().items()}
     cleared = {name: left(each, "conditions.cataract.present").state == "not_found" for name, each in made.items()}
     assert cleared == {name: each.result.triage.level == "routine" for name, each in made.items()}
+
+
+def test_a_better_shot_does_not_rule_out_what_an_unnamed_emergency_may_be():
+    seen, unsure = Condition(present=True, probability=0.9), Condition(present=None, probability=0.3)
+    lesser = shot(
+        "left", quality={"score": 3.0}, conditions={"emergency": seen, "abnormal": seen, "detachment": unsure}
+    )
+    made = visit(lesser, shot("left"))
+    assert [each.code for each in made.result.eyes.left.triage.reasons] == ["other_emergency"]
+    assert left(made, "conditions.detachment.present").state == "undetermined"
 
 
 def test_a_grade_is_the_eyes_worst_and_a_figure_that_of_its_best_photograph_that_has_one():
