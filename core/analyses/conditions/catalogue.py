@@ -17,6 +17,7 @@ class NamedCondition:
 
     `labels` are what the training sets call it: whole words of a diagnosis, an abbreviation or a keyword.
     `place` has to be in view to rule it out, and `layers` are the masks in which a grader can check it.
+    One that `bleeds` keeps haemorrhages, microaneurysms and cotton-wool spots from being ruled out.
     """
 
     name: str
@@ -26,6 +27,7 @@ class NamedCondition:
     labels: tuple[str, ...]
     place: Place | None = None
     layers: tuple[str, ...] = ("attention",)
+    bleeds: bool = False
 
     @property
     def label(self) -> str:
@@ -83,6 +85,7 @@ CONDITIONS = (
         words="central vein occlusion",
         term="CRVO",
         labels=("CRVO", "central retinal vein occlusion"),
+        bleeds=True,
     ),
     NamedCondition(
         name="branch_vein_occlusion",
@@ -90,6 +93,7 @@ CONDITIONS = (
         words="branch vein occlusion",
         term="BRVO",
         labels=("BRVO", "branch retinal vein occlusion"),
+        bleeds=True,
     ),
     NamedCondition(
         name="swollen_disc",
@@ -106,6 +110,7 @@ CONDITIONS = (
         words="bleeding in front of the retina",
         term="PRERETINAL",
         labels=("Preretinal hemorrhage", "PRH"),
+        bleeds=True,
     ),
     NamedCondition(
         name="macular_lesion",

@@ -30,6 +30,11 @@ class Diagnosis:
     grade: int | None
     conditions: Mapping[str, Judgement]
 
+    @property
+    def bleeds(self) -> bool:
+        """Whether a named condition that bleeds is present."""
+        return any(self.conditions[each.name].present for each in CONDITIONS if each.bleeds)
+
 
 def with_any_disease(evidence: Evidence, decisions: Mapping[str, Decision]) -> Evidence:
     """A weighted sum cannot say "one or another", so the odds of the diseases are added up here."""

@@ -1,5 +1,6 @@
 """The kinds of lesion that the lesion network outlines: their section, and how each is found and declared."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from core.analyses.anatomy.scale import Scale
 from core.analyses.codes import Code
 from core.analyses.declaration import Analysis, Layer
 from core.analyses.evidence.decisions import Judgement
-from core.analyses.evidence.gathering import judge
+from core.analyses.evidence.gathering import diagnosis_of, judge
 from core.analyses.evidence.lesion_maps import WEIGHTS_FILE, maps_of
 from core.analyses.lesions import geometry
 from core.analyses.lesions.geometry import Lesion, Subfield
@@ -49,6 +50,9 @@ def declare(name: str, label: str, code: Code, colour: tuple[int, int, int]) -> 
 
 def find_lesions(scene: Scene, name: str) -> tuple[OutlinedLesions, dict[str, bytes]]:
     judgement = judge(scene, name)
+    if judgement.present is False and diagnosis_of(scene).bleeds:
+        # The limits were fitted on diabetic and healthy eyes, and call a retina that is full of other bleeding clear.
+        judgement = replace(judgement, present=None, suspected=True)
     marks, files = reported(name, maps_of(scene)[name], judgement, scene)
     version = weights_version(WEIGHTS_FILE)
     return OutlinedLesions(method="network", model_version=version, **measured(marks, judgement, scene)), files

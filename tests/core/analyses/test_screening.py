@@ -135,6 +135,14 @@ def test_a_condition_is_not_ruled_out_unless_its_place_is_in_view(place, name):
     assert [getattr(find_conditions(each)[0], name).present for each in (scene, unseen)] == [False, None]
 
 
+@pytest.mark.parametrize(("name", "expected"), [("central_vein_occlusion", None), ("tumour", False)])
+def test_haemorrhages_are_not_ruled_out_beside_a_condition_that_bleeds(name, expected, monkeypatch):
+    for each in ("abnormal", name):
+        monkeypatch.setitem(decisions(), each, decisions()[each].model_copy(update={"weights": {}, "intercept": 9}))
+    result = analyse_pixels(retina(), SCREENING).result
+    assert getattr(result.conditions, name).present and result.haemorrhages.present is expected
+
+
 def test_disease_that_is_plain_in_a_poor_photograph_still_refers():
     shadow = np.clip(np.linspace(-1.5, 2.5, 1411), 0.03, 1)[:, None, None]
     result = analyse_pixels((bleeding_retina()[0] * shadow).astype(np.uint8), SCREENING).result
