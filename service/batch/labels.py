@@ -89,9 +89,11 @@ def _visit(labels: list[_Label]) -> LabelledVisit:
 
 def _rows(path: Path) -> Iterator[tuple[int, dict[str, str], bool]]:
     """Each row under the header: its line, its cells by column, and whether it has cells beyond the header's."""
-    text = str(from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best() or "")
+    text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if text is None:
+        raise RefusedError("invalid_request", f"{path} is not text in a known encoding. Save it as CSV UTF-8.")
     for separator in _SEPARATORS:
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+        reader = csv.reader(io.StringIO(str(text), newline=""), delimiter=separator, skipinitialspace=True)
         try:
             if header := next((names for cells in reader if _is_header(names := _names(cells))), None):
                 rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]

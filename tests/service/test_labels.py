@@ -89,6 +89,12 @@ def test_a_file_without_the_columns_is_refused_by_their_names(read, text):
         read(text)
 
 
+def test_a_file_in_an_unknown_encoding_is_refused_for_that_and_not_for_its_header(tmp_path):
+    (tmp_path / "labels.csv").write_text("image,outcome,patient\na,refer,山田\u3000太郎\n", encoding="shift_jis")
+    with pytest.raises(RefusedError, match="Save it as CSV UTF-8"):
+        read_labels(tmp_path / "labels.csv", FILES)
+
+
 def test_patients_whose_numbers_the_spreadsheet_has_rounded_do_not_become_one(read):
     visits, problems = read(CLEAN.replace("P1", "1.23457E+11"))
     assert visits == VISITS[1:] and len(problems) == 2 and "format that column as text" in problems[0]
