@@ -22,7 +22,9 @@ def validated_cases(path: Path) -> list[Case]:
     path = path / VALIDATION_FILE if path.is_dir() else path
     try:
         validation = Validation.model_validate_json(path.read_bytes())
-    except (FileNotFoundError, ValidationError):
+    except FileNotFoundError:
+        raise RefusedError("not_found", f"There is no {path}. Run `fundusight validate` to its end.") from None
+    except ValidationError:
         raise RefusedError("invalid_request", f"{path} is not what `fundusight validate` writes.") from None
     if validation.models_version != models_version():
         raise RefusedError("conflict", "The validation was made with other models. Run `fundusight validate` again.")

@@ -55,6 +55,9 @@ def validate(
     options = Options(analyses=SCREENING_ANALYSES, camera_inverts=camera_inverts)
     archive = Archive(folder, out / _KEPT_FOLDER, Settings(), options)
     archive.kept.mkdir(parents=True, exist_ok=True)
+    # If this run is interrupted, an earlier one's findings must not pass for those of the present labels.
+    for name in (VALIDATION_FILE, _PAGE_FILE):
+        (out / name).unlink(missing_ok=True)
     calibration = None if routine_below is None else Calibration(name="trial", routine_below=routine_below)
     cases, digests = {}, {}
     for visit, results in archive.results_by_visit(visits, workers or usable_cores()):

@@ -1,14 +1,19 @@
 import json
 import re
+import shutil
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 
 from core.exports.validation_page import validation_page
 from core.screening.calibration.validation import LabelledCase, validation_of
 from service.batch.labels import LabelledVisit
-from service.batch.validating import without_copies
+from service.batch.validating import Archive, without_copies
+from service.commands import validate as command
+from service.commands.proposing import validated_cases
+from store.errors import RefusedError
 from testkit.made_retinas import decoded, jpeg
 from testkit.programme import NOISE, left_eye
 
@@ -84,6 +89,17 @@ def test_a_second_run_analyses_only_what_is_new_or_was_cut_short(validated, imag
     assert (done.returncode, second["problems"], second["cases"][:3]) == (0, [], first["cases"][:3])
     assert second["cases"][3]["level"] == "routine"
     assert [path.stat().st_mtime_ns for path in kept] == written
+
+
+def test_an_interrupted_run_leaves_no_earlier_findings_to_calibrate_from(validated, tmp_path, monkeypatch):
+    folder = validated[0]
+    out = shutil.copytree(folder / "out", tmp_path / "out")
+    monkeypatch.setattr(Archive, "results_by_visit", Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        command.validate(folder / "archive", folder / "labels.csv", out)
+    assert [path.name for path in out.iterdir()] == ["photographs.results"]
+    with pytest.raises(RefusedError, match="to its end"):
+        validated_cases(out)
 
 
 def test_copies_of_a_file_count_once_and_not_at_all_if_their_outcomes_differ():
