@@ -1,4 +1,4 @@
-"""When a visit's report is issued, amended or taken back. `sent_reports` has it delivered."""
+"""When a visit's report is issued, amended or taken back. `reporting` has it delivered."""
 
 from clinical.follow_up import plan_follow_up
 from clinical.grades import GRADING, OUTCOME_OF_FINDING, EyeGrades
