@@ -48,16 +48,16 @@ def test_a_restored_backup_has_every_row_and_file_and_can_be_worked_on(admin, po
 
 @pytest.mark.parametrize("api", ["postgresql"], indirect=True)
 def test_what_changes_between_two_tables_is_not_in_the_backup(admin, tmp_path, monkeypatch):
-    visit, pour = admin.visit(), copying._pour
+    visit, copy_pages = admin.visit(), copying._copy_pages
     admin.decide(visit, "routine")
     before, pending = rows_of(admin.store), [visit]
 
-    def pour_and_delete(*arguments):
-        pour(*arguments)
+    def copy_and_delete(*arguments):
+        copy_pages(*arguments)
         if pending:
             admin.delete(address(pending.pop()))
 
-    monkeypatch.setattr(copying, "_pour", pour_and_delete)
+    monkeypatch.setattr(copying, "_copy_pages", copy_and_delete)
     assert back_up(admin.store, tmp_path / "copy").incomplete == []
     copy = Store(Settings(data_dir=tmp_path / "copy"))
     with closing(copy.database):

@@ -58,6 +58,8 @@ _SETS = {
 }
 # Cross-validation and clustering need this many.
 _REPEATS = {"eyeq": 5, "eyepacs": 3, "idrid_lesions": 4, "odir_full": 2}
+# The recipes drop a graded photograph that looks like a copy of an outlined one.
+_TURNS_DEG = {"idrid_lesions": 35}
 _ABSORBERS = {"haemoglobin_prahl": 3e4, "lens_cie2006_components": 0.2, "macular_pigment_stockman": 0.3}
 
 
@@ -69,7 +71,8 @@ def write_datasets(folder):
         for labels, held_out in product(kinds * _REPEATS.get(name, 1), (False, True)):
             patient = next(each for each in numbers if Sample(name, {"patient": each}).held_out == held_out)
             for eye in ("left", "right") if name == "odir_full" else ("left",):
-                row = _photograph(folder / name, f"{patient}_{eye}", labels, masks, rng.uniform(-12, 12))
+                turn_deg = _TURNS_DEG.get(name, 0) + rng.uniform(-12, 12)
+                row = _photograph(folder / name, f"{patient}_{eye}", labels, masks, turn_deg)
                 rows.append(row | {"patient": patient, "eye": eye})
         # Turned so far that it is no copy of another.
         rows.append(_photograph(folder / name, "test", kinds[0], masks, 90) | {"split": "test"})

@@ -165,10 +165,16 @@ def test_lesions_are_the_spots_of_the_downloaded_mask(zoom):
     "fault",
     [
         {"reasons": (reason("macula_unreadable"),)},
-        {"quadrants": Quadrants(top_left=4, top_right=2.4, bottom_left=4, bottom_right=4)},
+        {"quadrants": Quadrants(top_left=4, top_right=1.9, bottom_left=4, bottom_right=4)},
     ],
 )
 def test_nothing_is_ruled_out_when_a_part_cannot_be_read(fault):
     scene = phantom()
     scene = replace(scene, quality=scene.quality.model_copy(update=fault))
     assert answers(scene, 0.1, 0.9) == [None, True]
+
+
+def test_a_quarter_that_is_weak_but_readable_lets_disease_be_ruled_out():
+    scene, weak = phantom(), Quadrants(top_left=4, top_right=2, bottom_left=4, bottom_right=4)
+    scene = replace(scene, quality=scene.quality.model_copy(update={"quadrants": weak}))
+    assert answers(scene, 0.1, 0.9) == [False, True]
