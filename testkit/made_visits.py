@@ -10,6 +10,7 @@ from pathlib import Path
 from fhir.resources.R4B.bundle import Bundle
 from pypdf import PdfReader
 
+from core.analyses.conditions.result import Condition
 from core.exports.report.fhir import RESULT_FIELDS
 from core.exports.report.visit import Signature, Subject, Visit
 from core.pipeline import running
@@ -30,7 +31,10 @@ def _healthy():
     path.write_bytes(jpeg(retina()))
     assessed = running.assess(path, Options())
     made = running.examine(path, Options(), assessed)
-    return AnalysedPhotograph(lambda: path, Options(), made.result, {**assessed.files, **made.files})
+    # What is written on top of it must not change its meaning each time that the models are trained.
+    conditions = made.result.conditions.model_copy(update={"abnormal": Condition(present=False, probability=0.01)})
+    result = made.result.model_copy(update={"conditions": conditions})
+    return AnalysedPhotograph(lambda: path, Options(), result, {**assessed.files, **made.files})
 
 
 def shot(eye, field="macula", **sections):
