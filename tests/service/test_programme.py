@@ -140,7 +140,8 @@ def _the_software_suspects(grader, exam):
     text, fhir = " ".join(pages_of(pdf)), Fhir(bundle)
     left = reply(grader.get(f"/v1/jobs/{exam['result']['eyes']['left']['best_shots']['macula']}"))["result"]
     assert fhir.report["status"] == "preliminary"
-    assert f"Suspected Exudates ({left['exudates']['count']})" in text
+    suspected = text.partition(" Suspected ")[2].partition(" None found ")[0]
+    assert f"Exudates ({left['exudates']['count']})" in suspected.split("; ")
     assert fhir.answer("exudates.present", "left") == "Present"
     change = fhir.observation("CHANGE", "left")["valueString"]
     assert change.startswith("Since 5 January 2025: ")

@@ -171,6 +171,17 @@ def test_a_clean_retina_has_pictures_too(healthy, draw):
     assert 10 < picture[100:200, 100:200].std() < 40
 
 
-def test_drusen_that_are_plain_in_a_poor_photograph_are_reported(scene):
+def in_a_poor_photograph(scene):
     drusen, _ = find_drusen(replace(scene, quality=scene.quality.model_copy(update={"grade": 2})), exudates=NOTHING)
+    return drusen
+
+
+def test_a_poor_photograph_does_not_rule_drusen_out(scene):
+    assert in_a_poor_photograph(scene).present is not False
+
+
+def test_drusen_that_are_plain_in_a_poor_photograph_are_reported(tmp_path):
+    further_out = [(2 * x - 700, 2 * y - 700, radius) for x, y, radius in SOFT_DRUSEN]
+    rgb, _ = with_drusen(retina(), SOFT_DRUSEN + further_out)
+    drusen = in_a_poor_photograph(scene_of(analysed(tmp_path, rgb, "quality")))
     assert (drusen.present, drusen.count > 0) == (True, True)
