@@ -28,9 +28,14 @@ _FIELDS_BY_WORTH: tuple[RetinalField, ...] = ("macula", "disc", "temporal", "oth
 def trace_history(transaction: Transaction, exam: Record, *, batch: bool = False) -> None:
     """Have each eye compared with its last accepted visit, unless it already is."""
     connection = transaction.connection
+    present = history_of(connection, [exam.id])[exam.id]
     if not state_of(exam).settled:
+        # Its best shots are not known yet, but a visit that is no longer before it must not be shown as its past.
+        earlier_ids = {each.id for each in _visits_before(connection, exam)} if present else set()
+        for stale in (each for each in present.values() if each.previous_exam_id not in earlier_ids):
+            transaction.delete(stale.comparison_id)
         return
-    present, earlier = history_of(connection, [exam.id])[exam.id], _visits_before(connection, exam)
+    earlier = _visits_before(connection, exam)
     for eye in get_args(Eye):
         pair = _pair(connection, earlier, exam, eye)
         if eye in present:

@@ -212,6 +212,16 @@ def test_a_second_visit_minutes_later_is_still_compared_with_last_year(admin):
     assert [each["history"]["left"]["previous_exam_id"] for each in todays] == [last_year["id"]] * 2
 
 
+@pytest.mark.parametrize(("redated", "day"), [(0, "2026-06-01"), (1, "2024-06-01")])
+def test_a_corrected_date_reverses_no_history_while_a_retake_is_analysed(admin, redated, day):
+    first, second = visits = [admin.visit(patient="P", taken_at=each) for each in ("2025-01-01", "2026-01-01")]
+    admin.request("POST", f"{address(second)}/images", files={"images": photograph("left")}).raise_for_status()
+    assert admin.read(second)["history"]["right"]["previous_exam_id"] == first["id"]
+    admin.patch(visits[redated], taken_at=day)
+    assert admin.read(second)["history"] == {"left": None, "right": None}
+    assert admin.settled(first)["history"]["right"]["previous_exam_id"] == second["id"]
+
+
 def test_a_rerun_that_races_an_erasure_finds_nothing(admin, monkeypatch):
     visit, put = admin.visit(patient="P"), admin.store.storage.put
 
