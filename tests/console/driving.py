@@ -2,6 +2,7 @@
 
 import base64
 import re
+import time
 from contextlib import suppress
 from functools import cache
 
@@ -123,6 +124,15 @@ def double_click(control):
     for count in (1, 2):
         control.page.mouse.down(click_count=count)
         control.page.mouse.up(click_count=count)
+
+
+def double_tap(page, *points):
+    """The taps are stamped as a moment apart, however busy the machine is."""
+    touch, start = page.context.new_cdp_session(page), time.time()
+    for count, (x, y) in enumerate(points):
+        for kind, fingers, delay in (("touchStart", [{"x": x, "y": y}], 0), ("touchEnd", [], 0.04)):
+            event = {"type": kind, "touchPoints": fingers, "timestamp": start + 0.2 * count + delay}
+            touch.send("Input.dispatchTouchEvent", event)
 
 
 def type_keys(page, keys):

@@ -1,5 +1,6 @@
 """News that arrives while the user is in the middle of something takes nothing from under their hands."""
 
+import pytest
 from playwright.sync_api import expect
 
 from testkit.support import finished
@@ -8,6 +9,7 @@ from tests.console.driving import (
     answer,
     button,
     double_click,
+    double_tap,
     drop,
     from_menu,
     go_to,
@@ -21,6 +23,7 @@ from tests.console.driving import (
     region,
     restate,
     sign,
+    sign_in,
     title,
     type_keys,
     until,
@@ -100,3 +103,38 @@ def test_a_double_click_on_sign_again_signs_nothing(grader, client):
     button(page, "Cancel").click()
     expect(region(page, "Signed")).to_be_visible()
     assert held == []
+
+
+@pytest.fixture
+def phone(new_page, client):
+    return sign_in(new_page(viewport={"width": 390, "height": 844}, has_touch=True, is_mobile=True), client)
+
+
+def test_a_grade_is_corrected_by_a_quick_tap_on_its_neighbour(phone, client):
+    open_visit(phone, post_visit(client, grey_jpeg(), patient="P-1"))
+    meant = phone.get_by_role("radiogroup", name="Right eye: retinopathy").locator("label").nth(3)
+    meant.scroll_into_view_if_needed()
+    box = meant.bounding_box()
+    double_tap(phone, *((box["x"] + aside, box["y"] + box["height"] / 2) for aside in (-7, 7)))
+    expect(meant.get_by_role("radio")).to_be_checked()
+
+
+def test_an_unsteady_double_tap_discards_one_file(phone):
+    drop(phone, {f"{number}.jpg": grey_jpeg() for number in range(3)})
+    expect(button(phone, "Discard")).to_have_count(3)
+    box = button(phone, "Discard").first.bounding_box()
+    double_tap(phone, *((box["x"] + aside, box["y"] + box["height"] / 2) for aside in (20, 30)))
+    expect(region(phone, "Waiting files").locator("strong")).to_have_text(["1.jpg", "2.jpg"])
+
+
+def test_a_tick_is_taken_back_at_once_though_its_row_was_drawn_again(page, client):
+    post_visit(client, left_jpeg(), patient="P-1")
+    go_to(page, "Photographs")
+    tick = page.get_by_role("checkbox")
+    first = tick.element_handle()
+    tick.click()
+    until(page, lambda: not first.evaluate("box => box.isConnected"))
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    expect(tick).not_to_be_checked()
+    expect(region(page, "Picked for comparison")).to_have_count(0)
