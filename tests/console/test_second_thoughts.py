@@ -16,13 +16,16 @@ from tests.console.driving import (
     answer,
     button,
     choose_file,
+    drop,
     exudative_jpeg,
     from_menu,
     go_to,
     grey_jpeg,
+    instruction,
     left_jpeg,
     open_job,
     open_visit,
+    patient_box,
     post_visit,
     region,
     sign,
@@ -159,3 +162,21 @@ def test_a_mask_of_several_classes_is_scored_by_those_that_are_ticked(page, clie
         scores.get_by_role("row", name=name).get_by_role("cell") for name in ("True positives", "False negatives")
     ]
     assert sum(int(each.inner_text()) for each in counts) == 20 * 20
+
+
+@pytest.mark.parametrize(("typed", "name"), [("P-2", None), ("P-1", "Sample, One")])
+def test_a_new_visit_keeps_a_patients_details_only_with_their_identifier(page, client, typed, name):
+    known = {"patient_name": "Sample, One", "birth_date": "1950-01-02", "sex": "female"}
+    earlier = post_visit(client, grey_jpeg(), patient="P-1", issuer="North", taken_at="2020-06-15T12:00:00Z", **known)
+    page.goto(f"/#/patients/{earlier['patient_id']}")
+    button(page, "New visit").click()
+    expect(patient_box(page)).to_have_value("P-1")
+    page.reload()
+    patient_box(page).fill("P-")
+    patient_box(page).fill(typed)
+    expect(page.get_by_label("Name")).to_have_value(name or "")
+    drop(page, {"1.jpg": grey_jpeg()})
+    expect(instruction(page)).to_have_text("Retake")
+    exam = client.get("/v1/exams").json()["data"][0]
+    assert {each: exam[each] for each in known} == (known if name else dict.fromkeys(known))
+    assert (exam["patient_id"] == earlier["patient_id"]) == bool(name)

@@ -47,8 +47,8 @@ class Desk extends EventTarget {
     if (!this.#left.size) for (const kept of session.recall("left") ?? []) this.#followUp(new Visit(kept));
   }
 
-  nextPatient(details = {}) {
-    this.open(new Visit({ details: { ...this.#carriedOver, ...details } }));
+  nextPatient(onFile = {}) {
+    this.open(new Visit({ details: { ...this.#carriedOver, ...onFile }, onFile }));
   }
 
   reopen(examId) {

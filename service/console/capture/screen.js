@@ -118,18 +118,26 @@ const aboutVisit = (exam) =>
   line(...personOf(exam), referenceOf(exam), moment(exam.taken_at), siteOf(exam), protocolName(exam.input.protocol));
 
 function detailsForm(visit, onChange) {
-  const { details } = visit;
+  const { details, onFile } = visit;
   const text = (name, attributes) => h("input", { name, value: details[name], autocomplete: "off", ...attributes });
   const protocols = { "": t("The clinic's"), ...labelsOf(catalogue.protocols) };
   const sites = siteChoices();
 
-  function oninput({ target }) {
-    details[target.name] = target.value.trim();
-    // An issuer comes only with the identifier that a patient's page has filled in.
-    if (target.name === "patient") {
-      delete details.issuer;
-      visit.isBeingTyped = true;
+  /** What a patient's page has filled in comes only with that patient's identifier. */
+  function followIdentifier(fields) {
+    const { patient, ...theirs } = onFile;
+    for (const [name, value] of Object.entries(theirs)) {
+      details[name] = details.patient === patient ? value : "";
+      if (fields[name]) fields[name].value = details[name];
     }
+  }
+
+  function oninput({ target, currentTarget: form }) {
+    details[target.name] = target.value.trim();
+    if (target.name === "patient") {
+      followIdentifier(form.elements);
+      visit.isBeingTyped = true;
+    } else delete onFile[target.name];
     desk.remember();
     onChange();
   }

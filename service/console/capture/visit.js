@@ -27,18 +27,22 @@ export class Visit {
   /** Whether the patient's identifier may still be half typed. */
   isBeingTyped = false;
 
-  /** `details` are the fields that it is opened with. `known` is the news of it that the photographer has seen. */
-  constructor({ examId = null, details = {}, jobIds = [], known = null }) {
+  /**
+   * `details` are the fields that it is opened with, and `onFile` those of them that a patient's page filled in.
+   * `known` is the news of it that the photographer has seen.
+   */
+  constructor({ examId = null, details = {}, onFile = {}, jobIds = [], known = null }) {
     this.examId = examId;
     this.details = details;
+    this.onFile = onFile;
     this.known = known;
     this.latest = jobIds.map((jobId) => ({ jobId }));
   }
 
   /** What outlasts a reload. */
   toJSON() {
-    const { examId, details, known } = this;
-    return { examId, details, known, jobIds: this.latest.flatMap((each) => each.jobId ?? []) };
+    const { examId, details, onFile, known } = this;
+    return { examId, details, onFile, known, jobIds: this.latest.flatMap((each) => each.jobId ?? []) };
   }
 
   get hasPatient() {
