@@ -194,3 +194,39 @@ def test_an_erased_patient_leaves_the_other_tabs(stranger, client):
         expect(patient_box(page)).to_have_value("")
     for page in tabs:
         until(page, lambda page=page: "secret" not in page.content() + page.evaluate("JSON.stringify(sessionStorage)"))
+
+
+def sign_slowly(page, exam):
+    open_visit(page, exam)
+    held = hold(page, "**/reviews")
+    type_keys(page, ["3", "n", "u", "Enter"])
+    until(page, lambda: held)
+    return held.pop()
+
+
+def test_a_signature_goes_on_when_its_screen_is_left(grader, exam):
+    signature = sign_slowly(grader, exam)
+    go_to(grader, "Follow-up")
+    signature.continue_()
+    expect(announcements(grader)).to_contain_text("You have just signed P-1")
+    expect(title(grader)).to_have_text("Follow-up")
+    link(announcements(grader), "Open").click()
+    expect(region(grader, "Signed")).to_contain_text("Urgent")
+
+
+def test_a_signature_that_is_refused_after_its_screen_was_left_is_announced(grader, client, exam):
+    signature = sign_slowly(grader, exam)
+    go_to(grader, "Follow-up")
+    sign(client, exam, "routine")
+    signature.continue_()
+    expect(announcements(grader)).to_contain_text("Signing P-1 failed.")
+    link(announcements(grader), "Open").click()
+    expect(region(grader, "Decision")).to_contain_text("Someone else signed")
+    expect_grades(grader, "3", "No")
+
+
+def test_a_signature_whose_answer_a_reload_cuts_off_is_not_taken_for_anothers(grader, exam):
+    assert sign_slowly(grader, exam).fetch().ok
+    grader.reload()
+    expect(region(grader, "Signed")).to_contain_text("Urgent")
+    expect(region(grader, "Decision")).not_to_contain_text("Someone else signed")

@@ -27,9 +27,10 @@ const otherThan = (eye) => (eye === "right" ? "left" : "right");
 
 /**
  * Its `bar` of grades, its `panel` and its `history`; `update`, to be told the exam; `draw`, for when the panes change;
- * and its keyboard `shortcuts`. `onDone` is given the review, or nothing if the visit was passed on.
+ * and its keyboard `shortcuts`. `onDone` is given the review, or nothing if the visit was passed on. `onMissed` is
+ * given the error of a signature that fails once the screen has been left.
  */
-export function decision(signal, examId, panes, { onDone, onStale }) {
+export function decision(signal, examId, panes, { onDone, onStale, onMissed }) {
   const grades = new Grades(examId);
   let exam = null;
   let signing = false;
@@ -119,6 +120,7 @@ export function decision(signal, examId, panes, { onDone, onStale }) {
 
   function enter(change) {
     change();
+    grades.isSent = false;
     grades.save();
     fill(problems);
     draw();
@@ -164,10 +166,17 @@ export function decision(signal, examId, panes, { onDone, onStale }) {
       version: exam.version,
     };
     if (!(await isMeant(given))) return;
-    const asked = { json, idempotencyKey: newIdempotencyKey(), signal };
-    signing = true;
+    // It goes on when the screen is left: a request that is cut off may or may not have signed the visit.
+    const asked = { json, idempotencyKey: newIdempotencyKey() };
+    signing = grades.isSent = true;
+    grades.save();
     try {
-      await finish(await persistently(() => post(`/v1/exams/${examId}/reviews`, asked), { signal, tries: TRIES }));
+      await finish(await persistently(() => post(`/v1/exams/${examId}/reviews`, asked), { tries: TRIES }));
+    } catch (error) {
+      grades.isSent = Boolean(error.passing);
+      grades.save();
+      if (!signal.aborted) throw error;
+      onMissed(error);
     } finally {
       signing = false;
       onStale();

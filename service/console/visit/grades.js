@@ -52,6 +52,8 @@ export class Grades {
     /** The outcome that the due date was signed with, if it comes from an earlier decision. */
     this.dueWith = null;
     this.isRevision = false;
+    /** Whether it has gone to be signed as it stands, and no answer has come. */
+    this.isSent = false;
     /** Why what was entered may no longer hold: `signed` by another, or otherwise `changed`. */
     this.overtaken = null;
   }
@@ -77,6 +79,7 @@ export class Grades {
   /** Notes the visit as it now is. Nothing entered is lost, but an outcome is picked again for other photographs. */
   follow({ version, jobs, patient_id: patientId, reviews }) {
     const seen = { version, patientId, filing: String([jobs, patientId]), reviews: reviews.length };
+    if (this.isSent && seen.reviews > this.seen.reviews && reviews[0].key_id === session.holder.id) this.reset();
     if (this.isBegun && this.seen && this.seen.version !== version) {
       const isRefiled = this.seen.filing !== seen.filing;
       if (isRefiled) this.picked = null;

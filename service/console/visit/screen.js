@@ -14,7 +14,7 @@ import { announce, withdraw } from "../ui/announcements.js";
 import { h, redraw } from "../ui/dom.js";
 import { day, line, moment } from "../ui/format.js";
 import { rich, t } from "../ui/language.js";
-import { attempting, problemBox } from "../ui/problems.js";
+import { attempting, explain, problemBox } from "../ui/problems.js";
 import { SIDES } from "../ui/reasons.js";
 import { screenSignal, whenGone } from "../ui/screens.js";
 import { followShortcuts } from "../ui/shortcuts.js";
@@ -56,7 +56,8 @@ export function visitScreen(signal, examId) {
     switches.offer(panes.pictures.map(({ job }) => job));
     deciding.draw();
   });
-  const deciding = decision(signal, examId, panes, { onDone, onStale: () => refresh() });
+  const onMissed = (error) => tellOfFailure(visit.exam, error);
+  const deciding = decision(signal, examId, panes, { onDone, onStale: () => refresh(), onMissed });
   const body = h(".screen-body", { hidden: true });
   const followUp = h("div");
   const taken = claimTaken(examId);
@@ -102,8 +103,9 @@ export function visitScreen(signal, examId) {
 
   async function onDone(review) {
     isDone = true;
+    withdraw(examId);
     const next = await nextAddress().catch(() => "#/visits");
-    if (signal.aborted) return;
+    if (signal.aborted) return giveReceipt(visit.exam, review);
     addEventListener("hashchange", () => giveReceipt(visit.exam, review), { once: true });
     location.assign(next);
     await new Promise((resolve) => signal.addEventListener("abort", resolve));
@@ -156,6 +158,13 @@ function giveReceipt(exam, review) {
     : null;
   announce("receipt", "good", news, { actions: [sequel, back], until: screenSignal() });
   onErasure(({ id }) => id === exam.patient_id && withdraw("receipt"), screenSignal());
+}
+
+function tellOfFailure(exam, error) {
+  const news = [rich("Signing {patient} failed.", { patient: nameOf(exam) }), " ", explain(error)];
+  const back = h("a.button.small", { href: `#/exams/${exam.id}`, onclick: () => withdraw(exam.id) }, t("Open"));
+  announce(exam.id, "bad", news, { actions: back });
+  onErasure(({ id }) => id === exam.patient_id && withdraw(exam.id));
 }
 
 const summary = (exam) => [
