@@ -18,6 +18,7 @@ from tests.console.driving import (
     go_to,
     grey_jpeg,
     hold,
+    instruction,
     left_jpeg,
     let_go,
     patient_box,
@@ -27,6 +28,7 @@ from tests.console.driving import (
     shrunk,
     stored_visits,
     title,
+    type_keys,
     until,
     verdict,
 )
@@ -167,3 +169,22 @@ def test_correcting_a_patient_keeps_their_issuer_and_settles_a_dispute(page, cli
     answer(page, "Save")
     expect(title(page)).to_have_text("C")
     assert client.get(f"/v1/exams/{exam['id']}").json()["patient_id"] == own["patient_id"]
+
+
+def test_a_correction_that_is_on_its_way_does_not_seem_to_be_canceled(page):
+    patient_box(page).fill("P-11")
+    drop(page, {"1.jpg": grey_jpeg()})
+    expect(instruction(page)).to_have_text("Retake")
+    from_menu(page, "Visit", "Correct details")
+    dialog, held = page.get_by_role("dialog"), []
+    page.route(
+        "**/v1/exams/*", lambda route: held.append(route) if route.request.method == "PATCH" else route.fallback()
+    )
+    patient_box(dialog).fill("P-1")
+    button(dialog, "Save").click()
+    until(page, lambda: held)
+    expect(button(dialog, "Cancel")).to_be_disabled()
+    type_keys(page, ["Escape", "Escape"])
+    held.pop().abort()
+    expect(dialog.get_by_role("alert")).not_to_be_empty()
+    answer(page, "Cancel")

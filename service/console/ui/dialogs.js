@@ -20,17 +20,26 @@ function opened(title, ...content) {
 export function ask(title, content, action, act, { danger = false } = {}) {
   return new Promise((resolve) => {
     const problems = problemBox();
+    // What is on its way cannot be called back, so the dialog stays until it has worked or failed.
+    let isUnderWay = false;
+    const cancel = button(t("Cancel"), () => isUnderWay || dialog.close(), "", { autofocus: danger });
     const onsubmit = attempting(problems, async () => {
-      resolve((await act(Object.fromEntries(new FormData(form)))) ?? true);
-      dialog.close();
+      cancel.ariaDisabled = isUnderWay = true;
+      try {
+        resolve((await act(Object.fromEntries(new FormData(form)))) ?? true);
+        dialog.close();
+      } finally {
+        cancel.ariaDisabled = isUnderWay = false;
+      }
     });
     const answers = h(
       ".actions.answers",
-      button(t("Cancel"), () => dialog.close(), "", { autofocus: danger }),
+      cancel,
       h(danger ? "button.button.danger" : "button.button.primary", action),
     );
     const form = h("form.stack", { onsubmit }, content, problems, answers);
     const dialog = opened(title, form);
+    dialog.addEventListener("keydown", (event) => isUnderWay && event.key === "Escape" && event.preventDefault());
     dialog.addEventListener("close", () => resolve(null));
   });
 }
