@@ -138,3 +138,13 @@ def test_a_tick_is_taken_back_at_once_though_its_row_was_drawn_again(page, clien
     page.mouse.up(click_count=2)
     expect(tick).not_to_be_checked()
     expect(region(page, "Picked for comparison")).to_have_count(0)
+
+
+def test_an_unsteady_double_tap_on_a_menu_chooses_nothing_from_it(phone, client):
+    open_visit(phone, post_visit(client, grey_jpeg(), patient="P-1"))
+    menu = phone.locator("summary", has_text="Visit")
+    box = menu.bounding_box()
+    x, bottom = box["x"] + box["width"] - 15, box["y"] + box["height"]
+    double_tap(phone, (x, bottom - 2), (x, bottom + 17))
+    button(phone, "Correct details").tap()
+    expect(phone.get_by_role("dialog")).to_be_visible()
