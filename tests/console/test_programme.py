@@ -141,3 +141,17 @@ def test_a_one_room_clinic_sees_no_sites_or_stages(grader, client):
         expect(page.locator("main")).not_to_contain_text(of_a_programme)
     open_visit(page, exam)
     expect(page.locator("main")).not_to_contain_text(of_a_programme)
+
+
+def test_the_audit_trail_has_words_for_everyday_work(page, client):
+    exam = post_visit(client, grey_jpeg(), patient="P-1")
+    address = f"/v1/exams/{exam['id']}"
+    client.patch(address, json={"patient_name": "Sample, One"}).raise_for_status()
+    sign(client, exam, "refer")
+    client.get(f"{address}/reviews").raise_for_status()
+    client.patch(f"{address}/follow-up", json={"state": "booked"}).raise_for_status()
+    client.patch(f"/v1/jobs/{exam['jobs'][0]}", json={"patient": "P-2"}).raise_for_status()
+    go_to(page, "Audit trail")
+    expect(page.locator("tbody")).to_contain_text("Signed a visit")
+    assert page.locator("tbody td > code").all_inner_texts() == []
+    expect(page.get_by_label("Action")).to_contain_text(re.compile("Signed in.*Signed out"))

@@ -38,11 +38,15 @@ const ACTIONS = {
   create_comparison: t("Compared two photographs"),
   get_comparison: t("Looked at a comparison"),
   get_comparison_artifact: t("Fetched a comparison's picture"),
+  list_reviews: t("Listed a visit's decisions"),
   review: t("Signed a visit"),
   correct: t("Made a correction"),
+  correct_exam: t("Corrected a visit"),
+  correct_job: t("Corrected a photograph"),
   supersede: t("Replaced a photograph's result"),
   dispute: t("Sent a header that names another patient"),
   pass: t("Passed a visit to an arbitrator"),
+  update_follow_up: t("Edited a follow-up"),
   follow_up_changed: t("Recorded a follow-up"),
   ...Object.fromEntries(
     Object.entries(FOLLOW_UP_STATES).map(([state, text]) => [
@@ -54,6 +58,8 @@ const ACTIONS = {
   list_audit: t("Listed the audit trail"),
   search_audit: t("Searched the audit trail"),
   delete: t("Deleted a record"),
+  sign_in: t("Signed in"),
+  sign_out: t("Signed out"),
 };
 
 /** @param {AuditEntry} entry */
