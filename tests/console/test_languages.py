@@ -10,6 +10,7 @@ from core.analyses.quality.reasons import ADVICE
 from core.language import language
 from core.pipeline.triage_rule import SIGN_REASONS
 from service.console_messages import FOLDER, TAGS, messages_in
+from testkit.support import finished, post_job
 from tests.console.driving import drop, from_menu, grey_jpeg, post_visit, restate, sign_in, title
 from tests.console.messages import template
 
@@ -61,3 +62,16 @@ def test_a_failed_analysis_is_explained_in_spanish(new_page, client, code, words
     restate(page, f"**/v1/jobs/{job}*", lambda shown: shown.update(failed))
     page.goto(f"/#/jobs/{job}")
     expect(page.locator(".notice")).to_contain_text(words)
+
+
+def test_a_long_figure_breaks_no_word_of_its_heading(new_page, client):
+    page = sign_in(new_page(locale="es-MX"), client)
+    page.goto(f"/#/jobs/{finished(client, post_job(client, analyses='cup'))['id']}")
+    heading = page.locator("summary").get_by_text("Excavación papilar", exact=True)
+    lines = """heading => {
+        const word = new Range();
+        word.setStart(heading.firstChild, 0);
+        word.setEnd(heading.firstChild, heading.textContent.indexOf(" "));
+        return word.getClientRects().length;
+    }"""
+    assert heading.evaluate(lines) == 1
