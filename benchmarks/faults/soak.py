@@ -1,5 +1,7 @@
 """Many jobs in a row."""
 
+from pathlib import Path
+
 from benchmarks.faults.traffic import Finding, await_end, photograph, post
 from core.pipeline.options import Options
 from testkit.deployments import Deployment
@@ -24,13 +26,19 @@ def soak(deployment: Deployment, *, jobs: int) -> Finding:
     (memory_before, files_before), (memory, files) = usage[0], _usage(deployment)
     return Finding(
         f"{jobs:,} jobs in a row",
-        f"{succeeded:,} succeeded; from job {jobs // 4}, memory went from "
+        f"{succeeded:,} succeeded; from job {jobs // 4}, allocated memory went from "
         f"{memory_before:.0f} to {memory:.0f} MB and open files from {files_before} to {files}",
         succeeded == jobs and memory < 1.1 * memory_before and files < 1.1 * files_before,
     )
 
 
 def _usage(deployment: Deployment) -> tuple[float, int]:
-    """Megabytes, with shared pages counted once, and open files."""
+    """Megabytes and open files."""
     family = [process for service in deployment.services for process in service.family()]
-    return sum(each.memory_full_info().pss for each in family) / 1e6, sum(each.num_fds() for each in family)
+    return sum(_allocated_mb(each.pid) for each in family), sum(each.num_fds() for each in family)
+
+
+def _allocated_mb(pid: int) -> float:
+    """Shared pages count once. Mapped files are left out, since their share depends on what else has them open."""
+    rows = (line.split() for line in Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines())
+    return next(int(row[1]) for row in rows if row[0] == "Pss_Anon:") * 1024 / 1e6
