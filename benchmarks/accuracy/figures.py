@@ -11,9 +11,9 @@ from core.values import Array
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    require(len(lines) > 2, f"the table of {header} has no rows")
-    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+    heading, *body = ("| " + " | ".join(map(str, line)) + " |" for line in (header, *rows))
+    require(bool(body), f"the table of {header} has no rows")
+    return "\n".join([heading, "|---" * len(header) + "|", *body])
 
 
 def interval(statistic: Callable[..., float], *columns: ArrayLike, digits: int = 3) -> str:
