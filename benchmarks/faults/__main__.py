@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.accuracy.figures import table
 from benchmarks.faults.groups import DATABASES, GROUPS, Run
 from benchmarks.faults.traffic import Finding
 
@@ -68,11 +69,11 @@ def _table(found: dict[Run, list[Finding]]) -> str:
     for run, findings in found.items():
         for finding in findings:
             rows[finding.trial][run.on] = finding
-    lines = ["| trial | default | production |", "|---|---|---|"]
+    lines = []
     for trial, cells in rows.items():
         default, production = (_cell(cells[on]) if on in cells else "" for on in DATABASES)
-        lines.append(f"| {trial} | {default} | {'the same' if production == default else production} |")
-    return "\n".join(lines)
+        lines.append((trial, default, "the same" if production == default else production))
+    return table(("trial", *DATABASES), lines)
 
 
 def _cell(finding: Finding) -> str:
